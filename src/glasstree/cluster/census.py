@@ -149,6 +149,9 @@ class _Counted(Coded):
     def counts(self) -> Ints:
         return self._counts
 
+    def n_present(self) -> int:
+        return int(self._counts.sum())
+
 
 def as_coded(raw: Numbers | Coded) -> Coded:
     """Numbers as the Python values they would be in one column with another partition's text."""

@@ -38,13 +38,15 @@ class Coded:
     codes: Ints
     distinct: list[Any]
     declared: Kind | None = None
-    """Set where the user made it a categorical, some of whose levels may not occur."""
+    """Set for a categorical. Only then may `distinct` hold values that no row has."""
 
     def counts(self) -> Ints:
         """The number of rows with each distinct value."""
-        return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.distinct) + 1)[
-            1:
-        ]
+        shifted = np.add(self.codes, 1, dtype=np.intp)
+        return np.bincount(shifted, minlength=len(self.distinct) + 1)[1:]
+
+    def n_present(self) -> int:
+        return int(np.count_nonzero(self.codes >= 0))
 
     def looked_up(self, values: list[float], dtype: type = np.float64) -> Array:
         """Each row's entry in `values`, which has one for each distinct value."""
@@ -217,7 +219,10 @@ def _read_arrow(name: str, column: Any) -> Numbers | Coded:
 def _read_polars(name: str, series: Any) -> Numbers | Coded:
     import polars as pl
 
-    series, dtype = series.alias(""), series.dtype  # polars takes some names for patterns.
+    dtype = series.dtype
+    if dtype.is_float() and len(series) < _MANY_ROWS:
+        return Numbers(Kind.NUMBER, series.to_numpy())
+    series = series.alias("")  # polars takes some names for patterns.
     if dtype.is_float() or dtype.is_integer():
         if dtype.is_integer() and max(-(series.min() or 0), series.max() or 0) > EXACT:
             return _read_objects(name, series.to_list())

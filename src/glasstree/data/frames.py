@@ -1,18 +1,27 @@
 """Frames and arrays become a `Table`: with a new schema to fit, or by a model's to predict."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from glasstree.data.columns import read_column
+from glasstree.data.columns import Coded, Numbers, read_column
 from glasstree.data.inputs import Columns, check_distinct, columns_of, open_input
 from glasstree.data.kinds import UNREAD, describe_column, encode_column
-from glasstree.data.schema import Kind, Schema
+from glasstree.data.schema import Column, Kind, Schema
 from glasstree.data.table import ColumnTable, Deferred, MatrixTable, SparseTable, Table
 from glasstree.errors import GlasstreeError, suggestion
 from glasstree.kernels.arrays import Array
+from glasstree.kernels.threads import Threads, spans
+
+_SERIAL = Threads(1)
+# About this many values at most are held both as read and as encoded.
+_VALUES_AT_ONCE = 1 << 21
+# A shorter column is read mostly in Python, which threads only slow down.
+_LONG = 20_000
 
 
-def describe(X: Any, declared_order: bool = False) -> tuple[Schema, Table]:
+def describe(
+    X: Any, declared_order: bool = False, threads: Threads = _SERIAL
+) -> tuple[Schema, Table]:
     """Find each column's kind and levels, and encode the values.
 
     The levels of an unordered categorical are sorted, so that it fits like plain text, unless
@@ -22,16 +31,23 @@ def describe(X: Any, declared_order: bool = False) -> tuple[Schema, Table]:
     if not isinstance(source, Columns):
         return Schema.of_numbers(source.matrix.shape[1]), source
     check_distinct(source.names)
+    if matrix := source.as_matrix():
+        return Schema(tuple(map(Column, source.names))), matrix
+    raws = _read(source, range(len(source.names)), source.names, threads)
     described = [
-        describe_column(name, read_column(name, source.column(index)), declared_order)
-        for index, name in enumerate(source.names)
+        describe_column(name, raw, declared_order)
+        for name, raw in zip(source.names, raws, strict=True)
     ]
     schema = Schema(tuple(column for column, _ in described), source.named)
     return schema, ColumnTable([values for _, values in described], source.n_rows)
 
 
 def encode(
-    X: Any, schema: Schema, needed: Iterable[int] | None = None, warned: set[str] | None = None
+    X: Any,
+    schema: Schema,
+    needed: Iterable[int] | None = None,
+    warned: set[str] | None = None,
+    threads: Threads = _SERIAL,
 ) -> Table:
     """Encode the `needed` columns of `schema` (default: all), matched by name where possible.
 
@@ -49,14 +65,26 @@ def encode(
         raise GlasstreeError("The model tests columns that a sparse matrix cannot hold.")
     if isinstance(source, MatrixTable):
         source = columns_of(source.matrix)
+    elif schema.all_numbers and source.names == schema.names and (matrix := source.as_matrix()):
+        return matrix
     indices = [index for index in indices if schema.columns[index].kind is not Kind.IDENTIFIER]
     arrays: list[Array | Deferred] = [UNREAD] * len(schema.columns)
-    for index, place in zip(indices, _places(source, schema, indices), strict=True):
-        column = schema.columns[index]
-        arrays[index] = encode_column(
-            column, read_column(column.name, source.column(place)), warned
-        )
+    names = [schema.names[index] for index in indices]
+    raws = _read(source, _places(source, schema, indices), names, threads)
+    for index, raw in zip(indices, raws, strict=True):
+        arrays[index] = encode_column(schema.columns[index], raw, warned)
     return ColumnTable(arrays, source.n_rows)
+
+
+def _read(
+    source: Columns, places: Sequence[int], names: list[str], threads: Threads
+) -> Iterator[Numbers | Coded]:
+    """Several at a time: Arrow and polars number a column's texts without holding the GIL."""
+    # pandas builds its index of names on first use, so columns are fetched by one thread.
+    columns = list(zip(names, map(source.column, places), strict=True))
+    for part in spans(len(columns), max(2 * threads.count, _VALUES_AT_ONCE // (source.n_rows + 1))):
+        work = source.n_rows * (part.stop - part.start) * 8 * (source.n_rows >= _LONG)
+        yield from threads.map(lambda pair: read_column(*pair), columns[part], work)
 
 
 def _places(source: Columns, schema: Schema, indices: list[int]) -> list[int]:

@@ -14,6 +14,9 @@ from glasstree.data.table import MatrixTable, SparseTable
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Array
 
+# Copying fewer values than this is quicker than fetching their columns one by one.
+_SMALL = 100_000
+
 
 @dataclass
 class Columns:
@@ -23,6 +26,8 @@ class Columns:
     n_rows: int
     column: Callable[[int], Any]
     named: bool = True
+    as_matrix: Callable[[], MatrixTable | None] = lambda: None
+    """All the columns at once, where they are numbers that already lie in one matrix."""
 
     def __post_init__(self) -> None:
         check_width(len(self.names))
@@ -135,16 +140,31 @@ def is_series(values: Any) -> bool:
     )
 
 
+def _open_pandas(X: Any) -> Columns:
+    labels = X.columns.tolist()
+    plain = X.columns.is_unique and X.columns.nlevels == 1 and X.columns.dtype != bool
+
+    def column(index: int) -> Any:
+        return X[labels[index]] if plain else X.iloc[:, index]
+
+    def as_matrix() -> MatrixTable | None:
+        dtype, *others = set(X.dtypes.tolist()) or [None]
+        if others or not (isinstance(dtype, np.dtype) and dtype.kind == "f"):
+            return None
+        # pandas does not say whether `to_numpy` would copy, but its columns show it.
+        owners = [column(index).to_numpy().base for index in (0, len(labels) // 2, -1)]
+        is_view = all(owner is owners[0] is not None for owner in owners)
+        return MatrixTable(X.to_numpy()) if is_view or X.size < _SMALL else None
+
+    return Columns(list(map(str, labels)), len(X), column, as_matrix=as_matrix)
+
+
 def _open_frame(X: Any) -> Columns | None:
     pandas, polars, arrow = map(sys.modules.get, ("pandas", "polars", "pyarrow"))
     if pandas and isinstance(X, pandas.Series) and X.index.inferred_type == "string":
         return _open_mapping(X.to_dict())  # A row taken out of a frame.
     if pandas and isinstance(X, pandas.DataFrame):
-        labels = X.columns.tolist()
-        plain = X.columns.is_unique and X.columns.nlevels == 1 and X.columns.dtype != bool
-        return Columns(
-            list(map(str, labels)), len(X), lambda i: X[labels[i]] if plain else X.iloc[:, i]
-        )
+        return _open_pandas(X)
     if polars and isinstance(X, polars.DataFrame):
         return Columns(X.columns, X.height, X.to_series)
     if arrow and isinstance(X, arrow.Table | arrow.RecordBatch):

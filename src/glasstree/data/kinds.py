@@ -31,13 +31,12 @@ def describe_column(
         if raw.declared is Kind.ORDERED:
             column = Column(name, Kind.ORDERED, tuple(dict.fromkeys(map(as_text, raw.distinct))))
             return column, encode_column(column, raw)
-        counts = raw.counts().tolist()
-        used = list(compress(raw.distinct, counts))
-        kind = _kind_of_values(name, used, list(filter(None, counts)), raw.declared is not None)
+        used = list(compress(raw.distinct, raw.counts())) if raw.declared else raw.distinct
+        kind = _kind_of_values(name, used, raw)
         if kind is None:
             levels = dict.fromkeys(map(as_text, used))
             keep = declared_order and raw.declared
-            return _describe_text(name, raw, list(levels) if keep else sorted(levels), sum(counts))
+            return _describe_text(name, raw, list(levels) if keep else sorted(levels))
         raw = Numbers(kind, _numbers(Column(name, kind), raw))
     if raw.kind is Kind.DATETIME and _are_midnights(np.asarray(raw.values)):
         return Column(name, Kind.DATE), raw.values  # pandas and Excel have no type for dates.
@@ -81,17 +80,17 @@ def _is_marker(value: Any) -> bool:
     return isinstance(value, str) and value.strip().lower() in MISSING_MARKERS
 
 
-def _kind_of_values(name: str, values: list[Any], counts: list[int], declared: bool) -> Kind | None:
+def _kind_of_values(name: str, values: list[Any], raw: Coded) -> Kind | None:
     """The kind of Python values, some of which may be text. None means categories."""
     probe = [meaning(value) for value in values[:: len(values) // 100 + 1]]
     if values and not any(probe):
         return None
-    if declared:
+    if raw.declared:
         truths = all(found and found[0] is Kind.BOOLEAN for found in map(meaning, values))
         return Kind.BOOLEAN if values and truths else None
     kinds = [None if _is_marker(v) else (meaning(v) or (Kind.CATEGORY,))[0] for v in values]
     rows = Counter[Kind]()
-    for kind, count in zip(kinds, counts, strict=True):
+    for kind, count in zip(kinds, raw.counts().tolist(), strict=True):
         if kind:
             rows[kind] += count
     if Kind.NUMBER in rows:  # Python takes True for 1, whichever comes first.
@@ -127,7 +126,8 @@ def _are_amounts(numbers: list[Any], has_other_text: bool) -> bool:
     return len(texts) > MANY_NUMBERS and (has_other_text or any("." in text for text in texts))
 
 
-def _describe_text(name: str, raw: Coded, levels: list[str], present: int) -> tuple[Column, Array]:
+def _describe_text(name: str, raw: Coded, levels: list[str]) -> tuple[Column, Array]:
+    present = raw.n_present()
     # A handful of rows may all differ by chance.
     if len(levels) > 0.9 * present and (present >= 20 or len(levels) == len(raw.codes) >= 8):
         warn(f"Column {name!r} has a different text in nearly every row, so it is not split on.")

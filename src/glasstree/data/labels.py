@@ -21,7 +21,7 @@ _LARGEST = 1e90
 def describe_classes(y: Any) -> tuple[Target, Ints]:
     """The sorted classes, and each row's position among them."""
     name, coded = _read_labels(y)
-    classes = set(compress(coded.distinct, coded.counts()))
+    classes = set(compress(coded.distinct, coded.counts()) if coded.declared else coded.distinct)
     texts = {label for label in classes if isinstance(label, str)}
     if texts and texts != classes:
         raise GlasstreeError(
@@ -147,15 +147,16 @@ def _read_labels(y: Any) -> tuple[str, Coded]:
     name, raw = _read(y)
     if isinstance(raw, Coded):
         _refuse_missing(name, raw.codes < 0)
-        return name, Coded(raw.codes, list(map(_as_label, raw.distinct)))
+        return name, Coded(raw.codes, list(map(_as_label, raw.distinct)), raw.declared)
     if raw.kind.is_temporal:
         raise GlasstreeError(f"Target {name!r} holds dates or times. Make them text or numbers.")
     values = np.asarray(raw.values)
     _refuse_missing(name, values != values)
     if raw.kind is Kind.BOOLEAN:
-        return name, Coded(values.astype(np.int8), [False, True])
+        return name, Coded(values.astype(np.int8), [False, True], Kind.CATEGORY)
     if values.dtype.kind in "iu" and len(values) and 0 <= values.min() <= values.max() < 256:
-        return name, Coded(values.astype(np.intp, copy=False), list(range(int(values.max()) + 1)))
+        possible = list(range(int(values.max()) + 1))
+        return name, Coded(values.astype(np.intp, copy=False), possible, Kind.CATEGORY)
     distinct = np.unique(values)
     return name, Coded(np.searchsorted(distinct, values), distinct.tolist())
 

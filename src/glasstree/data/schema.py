@@ -1,10 +1,15 @@
 """What a model knows of its columns and its target."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from glasstree.data.spelling import spellings
+from glasstree.kernels.arrays import Bools
 
 Label = str | bool | int | float
 
@@ -55,9 +60,35 @@ class Column:
         return alike[0] if len(alike) == 1 else self.codes.get(OTHER)
 
 
+class _NumberedColumns(Sequence[Column]):
+    """The columns of an array, made only when asked for: it may have a million."""
+
+    def __init__(self, count: int) -> None:
+        self._indices = range(count)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._all[index] if isinstance(index, slice) else Column(f"x{self._indices[index]}")
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self._all)
+
+    def __eq__(self, other: object) -> bool:
+        return self._all == other
+
+    def __hash__(self) -> int:
+        return hash(self._all)
+
+    @cached_property
+    def _all(self) -> tuple[Column, ...]:
+        return tuple(map(self.__getitem__, self._indices))
+
+
 @dataclass(frozen=True)
 class Schema:
-    columns: tuple[Column, ...]
+    columns: Sequence[Column]
     named: bool = True
     """False for a model fitted on an array: its columns, x0, x1 and so on, go by position."""
 
@@ -67,11 +98,17 @@ class Schema:
 
     @cached_property
     def all_numbers(self) -> bool:
-        return all(column.kind is Kind.NUMBER for column in self.columns)
+        return bool(self.has_kind(Kind.NUMBER).all())
+
+    def has_kind(self, *kinds: Kind) -> Bools:
+        """Whether each column is of one of these kinds. For an array this makes no `Column`."""
+        if isinstance(self.columns, _NumberedColumns):
+            return np.full(len(self.columns), Kind.NUMBER in kinds)
+        return np.array([column.kind in kinds for column in self.columns], bool)
 
     @classmethod
     def of_numbers(cls, count: int) -> "Schema":
-        return cls(tuple(Column(f"x{index}") for index in range(count)), named=False)
+        return cls(_NumberedColumns(count), named=False)
 
 
 @dataclass(frozen=True)

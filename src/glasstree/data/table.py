@@ -23,9 +23,20 @@ class Table(ABC):
     def block(self, rows: slice, columns: Ints) -> tuple[Floats, Ints]:
         """A matrix of some rows, and where in it each of `columns` stands."""
 
-    @abstractmethod
     def take(self, rows: Ints, columns: Ints) -> Floats:
         """The value at each pair of row and column."""
+        values = np.empty(len(rows))
+        counts = np.bincount(columns)
+        # A stable sort of small integers takes linear time.
+        order = np.argsort(columns.astype(np.min_scalar_type(len(counts))), kind="stable")
+        stops = counts.cumsum()
+        for column in np.flatnonzero(counts).tolist():
+            here = order[stops[column] - counts[column] : stops[column]]
+            values[here] = self._of_column(column, rows[here])
+        return values
+
+    def _of_column(self, index: int, rows: Ints) -> Array:
+        return self.column(index)[rows]
 
     @abstractmethod
     def column(self, index: int) -> Floats: ...
@@ -89,16 +100,8 @@ class ColumnTable(Table):
             matrix[place] = self.arrays[column][rows]
         return matrix.T, np.arange(len(columns))
 
-    def take(self, rows: Ints, columns: Ints) -> Floats:
-        values = np.empty(len(rows))
-        counts = np.bincount(columns)
-        # A stable sort of small integers takes linear time.
-        order = np.argsort(columns.astype(np.min_scalar_type(len(counts))), kind="stable")
-        stops = counts.cumsum()
-        for column in np.flatnonzero(counts).tolist():
-            here = order[stops[column] - counts[column] : stops[column]]
-            values[here] = self.arrays[column][rows[here]]
-        return values
+    def _of_column(self, index: int, rows: Ints) -> Array:
+        return self.arrays[index][rows]
 
     def column(self, index: int) -> Floats:
         return np.asarray(self.arrays[index], np.float64)
@@ -137,6 +140,8 @@ class SparseTable(Table):
         return dense, places[columns]
 
     def take(self, rows: Ints, columns: Ints) -> Floats:
+        if len(rows) * 16 > self.n_rows * np.count_nonzero(np.bincount(columns)):
+            return super().take(rows, columns)  # Filling in whole columns beats a search a pair.
         return np.asarray(self.matrix[rows, columns] if len(rows) else [], np.float64).ravel()
 
     def column(self, index: int) -> Floats:
