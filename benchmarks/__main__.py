@@ -8,7 +8,9 @@ import cyclopts
 
 from benchmarks.harness import best_time
 
-Area = Literal["learners", "pruning", "files", "explain", "export", "start", "shapes", "cluster"]
+Area = Literal[
+    "learners", "pruning", "files", "explain", "export", "start", "shapes", "cluster", "predict"
+]
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 app = cyclopts.App("python -m benchmarks")

@@ -71,9 +71,9 @@ def read_column(name: str, column: Any) -> Numbers | Coded:
     """
     if isinstance(column, np.ndarray):
         return _read_vector(name, column)
-    if hasattr(column, "iloc"):
+    if hasattr(type(column), "iloc"):  # A polars series takes long to say what it lacks.
         return _read_pandas(name, column)
-    if hasattr(column, "dictionary_encode"):
+    if hasattr(type(column), "dictionary_encode"):
         return _read_arrow(name, column)
     return _read_polars(name, column)
 
@@ -221,7 +221,8 @@ def _read_polars(name: str, series: Any) -> Numbers | Coded:
 
     dtype = series.dtype
     if dtype.is_float() and len(series) < _MANY_ROWS:
-        return Numbers(Kind.NUMBER, series.to_numpy())
+        few = len(series) < _FEW_ROWS // 4
+        return Numbers(Kind.NUMBER, np.array(series.to_list(), float) if few else series.to_numpy())
     series = series.alias("")  # polars takes some names for patterns.
     if dtype.is_float() or dtype.is_integer():
         if dtype.is_integer() and max(-(series.min() or 0), series.max() or 0) > EXACT:

@@ -12,7 +12,7 @@ from glasstree.errors import GlasstreeError, suggestion
 from glasstree.kernels.arrays import Array
 from glasstree.kernels.threads import Threads, spans
 
-_SERIAL = Threads(1)
+SERIAL = Threads(1)
 # About this many values at most are held both as read and as encoded.
 _VALUES_AT_ONCE = 1 << 21
 # A shorter column is read mostly in Python, which threads only slow down.
@@ -20,7 +20,7 @@ _LONG = 20_000
 
 
 def describe(
-    X: Any, declared_order: bool = False, threads: Threads = _SERIAL
+    X: Any, declared_order: bool = False, threads: Threads = SERIAL
 ) -> tuple[Schema, Table]:
     """Find each column's kind and levels, and encode the values.
 
@@ -47,7 +47,7 @@ def encode(
     schema: Schema,
     needed: Iterable[int] | None = None,
     warned: set[str] | None = None,
-    threads: Threads = _SERIAL,
+    threads: Threads = SERIAL,
 ) -> Table:
     """Encode the `needed` columns of `schema` (default: all), matched by name where possible.
 

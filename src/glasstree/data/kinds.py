@@ -137,11 +137,13 @@ def _describe_text(name: str, raw: Coded, levels: list[str]) -> tuple[Column, Ar
 
 
 def _codes(column: Column, raw: Coded, warned: set[str] | None) -> Array:
-    texts = list(map(as_text, raw.distinct))
-    codes = list(map(column.code_of, texts))
+    codes = list(map(column.codes.get, raw.distinct))
+    if None in codes:
+        pairs = zip(codes, raw.distinct, strict=True)
+        codes = [column.code_of(as_text(value)) if code is None else code for code, value in pairs]
     if None in codes and column.name not in (warned or ()):
-        rows = zip(texts, codes, raw.counts().tolist(), strict=True)
-        if unseen := sorted(text for text, code, count in rows if count and code is None):
+        rows = zip(raw.distinct, codes, raw.counts().tolist(), strict=True)
+        if unseen := sorted(as_text(value) for value, code, n in rows if n and code is None):
             warn(
                 f"Column {column.name!r} has values not seen in training, "
                 f"which count as missing: {listing(unseen)}."

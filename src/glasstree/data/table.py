@@ -130,14 +130,28 @@ class SparseTable(Table):
         return matrix
 
     def block(self, rows: slice, columns: Ints) -> tuple[Floats, Ints]:
-        from glasstree.kernels.scatter import scatter_rows  # Reading a file needs no Numba.
+        dense, owners = self.stored_block(rows, columns)
+        return dense.take(owners, axis=0), np.arange(len(columns))
+
+    def stored_block(self, rows: slice, columns: Ints) -> tuple[Floats, Ints]:
+        """Some columns of some rows, where rows that store none of them share one row of zeros,
+        and each row's place in that matrix.
+        """
+        from glasstree.kernels.traverse import fill_stored  # Reading a file needs no Numba.
 
         matrix, (start, stop, _) = self._by_rows, rows.indices(self.n_rows)
-        places = np.full(matrix.shape[1], -1)
+        places = np.full(matrix.shape[1], -1, np.int32)
         places[columns] = np.arange(len(columns))
-        dense = np.zeros((stop - start, len(columns)))
-        scatter_rows(matrix.indptr[start : stop + 1], matrix.indices, matrix.data, places, dense)
-        return dense, places[columns]
+        dense, owners = np.empty((stop - start + 1, len(columns))), np.empty(stop - start, np.intp)
+        stored = matrix.indptr[start : stop + 1], matrix.indices, matrix.data
+        return dense[: fill_stored(*stored, places, dense, owners)], owners
+
+    def narrowed(self, columns: Ints) -> tuple["SparseTable", Ints]:
+        """A table from which `columns` are quickest to read by rows, and where in it they stand."""
+        if self.matrix.format == "csr" and "by_columns" not in vars(self):
+            return self, columns
+        matrix = self.matrix if self.matrix.format == "csc" else self.by_columns
+        return SparseTable(matrix[:, columns].tocsr()), np.arange(len(columns))
 
     def take(self, rows: Ints, columns: Ints) -> Floats:
         if len(rows) * 16 > self.n_rows * np.count_nonzero(np.bincount(columns)):

@@ -1,16 +1,19 @@
 """Sends rows through a tree.
 
 A tree comes as two arrays. `records` has a row per splitter, with the fields named below, and
-`members` holds, one after another, a flag per level for each set of categories.
+`members` holds, one after another, a flag per level for each set of categories. An ordinary
+tree has a record per node instead, of the splitter under it.
 """
 
 import numpy as np
 
 from glasstree.kernels.arrays import Array, Floats, Ints
-from glasstree.kernels.jit import any_layout, helper
+from glasstree.kernels.jit import any_layout, helper, kernel
 
 TRUE, FALSE, NEITHER = 0, 1, 2
-PARENT, COLUMN, MISSING, MEMBERS = 0, 1, 2, 3
+PARENT, COLUMN, MISSING, MEMBERS, LAST_LEVEL = 0, 1, 2, 3, 4
+#: In a node's record: its true branch or, for a leaf, itself.
+NEXT = PARENT
 
 # Rows go through all splitters in runs that stay in the processor's nearest cache.
 RUN = 128
@@ -18,42 +21,49 @@ _BITS = 2.0 ** np.arange(32)
 
 
 @helper
-def _branch(value: float, threshold: float, missing: int, start: int, members: Array) -> int:
-    if value != value:
-        return missing
-    if start >= 0:
-        return int(1 - members[start + int(value)])
-    return int(value >= threshold)
+def _outside(value: float, start: int, last: float, members: Array) -> int:
+    """1 for a level that is not in the set. Any other value gives the answer for some level."""
+    level = value if value > 0 else 0.0
+    return int(members[np.uint64(start + int(level if level < last else last))] ^ 1)
 
 
 @any_layout
 def find_leaves(
     X: Floats,
     columns: Ints,
-    records: Ints,
+    records: Array,
     thresholds: Floats,
     members: Array,
-    below: Ints,
     leaves: Ints,
+    rows: Array,
+    nodes: Array,
 ) -> None:
-    """Walk an ordinary tree, where `below` gives each node's splitter or -1."""
-    for first in range(0, len(X), 8):
-        stop = min(first + 8, len(X))
-        for row in range(first, stop):
-            leaves[row] = 0
-        moved = True
-        while moved:  # Several rows descend together, so that their memory reads overlap.
-            moved = False
-            for row in range(first, stop):
-                s = below[np.uint64(leaves[row])]
-                if s >= 0:
-                    at = np.uint64(s)
-                    value = X[np.uint64(row), np.uint64(columns[np.uint64(records[at, COLUMN])])]
-                    missing, start = records[at, MISSING], records[at, MEMBERS]
-                    leaves[row] = (
-                        2 * s + 1 + _branch(value, thresholds[at], missing, start, members)
-                    )
-                    moved = True
+    """Walk an ordinary tree. `rows` and `nodes` are scratch space for a run of rows.
+
+    These descend together, so that their memory reads overlap. No jump depends on a row, as the
+    processor would often guess it wrong; those that have arrived are set aside every few levels.
+    """
+    for first in range(0, len(X), len(rows)):
+        count = min(len(rows), len(X) - first)
+        for i in range(count):
+            rows[i], nodes[i] = first + i, 0
+        while count:
+            for _ in range(3):
+                for i in range(count):
+                    at = nodes[i]
+                    value = X[rows[i], np.uint64(columns[records[at, COLUMN]])]
+                    false = int(value >= thresholds[at])
+                    if len(members) > 1:
+                        start, last = records[at, MEMBERS], float(records[at, LAST_LEVEL])
+                        false |= _outside(value, start, last, members) & (value == value)
+                    lacking = np.uint32(value != value) & records[at, MISSING]
+                    nodes[i] = records[at, NEXT] + np.uint32(false) + lacking
+            left = np.uint64(0)
+            for i in range(count):
+                row, at = rows[i], nodes[i]
+                leaves[row], rows[left], nodes[left] = at, row, at
+                left += np.uint64(records[at, NEXT] != at)
+            count = int(np.int64(left))
 
 
 @any_layout
@@ -86,12 +96,12 @@ def walk_alternating(
             own, here = x[records[s, COLUMN]], reached[records[s, PARENT]]
             yes, no, threshold = reached[2 * s + 1], reached[2 * s + 2], thresholds[s]
             missing, start = records[s, MISSING], records[s, MEMBERS]
-            if start >= 0:
+            if start:  # A member counts as 0 and any other level as 1, against a threshold of ½.
+                last = float(records[s, LAST_LEVEL])
                 for i in range(count):
-                    branch = _branch(own[i], threshold, missing, start, members)
-                    yes[i], no[i] = here[i] * (branch == TRUE), here[i] * (branch == FALSE)
-                continue
-            # The same with no jumps, so that it runs on several rows at once.
+                    total[i] = own[i] * 0.0 + _outside(own[i], start, last, members)
+                own, threshold = total, 0.5
+            # With no jumps, so that it runs on several rows at once.
             to_yes, to_no = 1.0 * (missing == TRUE), 1.0 * (missing == FALSE)
             for i in range(count):
                 value, inside = own[i], here[i]
@@ -113,9 +123,39 @@ def walk_alternating(
 def _add_up(reached: Floats, values: Floats, count: int, total: Floats) -> None:
     for i in range(count):
         total[i] = 0.0
-    last = len(reached) - 1
-    for node in range(0, len(reached), 2):
-        one, other = reached[node], reached[min(node + 1, last)]
-        a, b = values[node], values[node + 1] if node < last else 0.0
+    whole = len(reached) // 4 * 4
+    for node in range(0, whole, 4):
+        p, q, r, s = reached[node], reached[node + 1], reached[node + 2], reached[node + 3]
+        a, b, c, d = values[node], values[node + 1], values[node + 2], values[node + 3]
         for i in range(count):
-            total[i] = total[i] + a * one[i] + b * other[i]
+            total[i] = total[i] + a * p[i] + b * q[i] + c * r[i] + d * s[i]
+    for node in range(whole, len(reached)):
+        p, a = reached[node], values[node]
+        for i in range(count):
+            total[i] += a * p[i]
+
+
+@kernel
+def fill_stored(
+    starts: Ints, indices: Ints, data: Array, places: Ints, dense: Floats, owners: Ints
+) -> int:
+    """Write into `dense` a row of zeros, then each compressed row that stores a wanted value.
+
+    `places` has each column's place there, or -1. `owners` gets each row's. Returns their number.
+    """
+    count = 1
+    for place in range(dense.shape[1]):
+        dense[0, place] = 0.0
+    for row in range(len(owners)):
+        owner = 0
+        # The matrix is the user's, and SciPy does not check its indices.
+        for at in range(max(starts[row], 0), min(starts[row + 1], len(data))):
+            column = np.uint64(indices[np.uint64(at)])
+            if column < np.uint64(len(places)) and places[column] >= 0:
+                if not owner:
+                    owner, count = count, count + 1
+                    for place in range(dense.shape[1]):
+                        dense[owner, place] = 0.0
+                dense[owner, places[column]] += data[np.uint64(at)]
+        owners[row] = owner
+    return count

@@ -1,19 +1,24 @@
 """Which nodes each row reaches: the one place that runs a tree's conditions on a table."""
 
+from collections.abc import Callable
 from copy import copy
+from functools import cached_property
 
 import numpy as np
 
+from glasstree.data.frames import SERIAL
 from glasstree.data.schema import Schema
-from glasstree.data.table import MatrixTable, Table
+from glasstree.data.table import MatrixTable, SparseTable, Table
 from glasstree.kernels import traverse
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.threads import Threads
 from glasstree.model.splits import Splits, Test
 
-_SERIAL = Threads(1)
 _NO_MARKS = np.empty((0, 0), np.uint32)
 _NO_VALUES = np.empty((0, 0))
+
+#: Makes a result for each row. It runs on a block at a time, in the threads and in the cache.
+Finish = Callable[[Array], Array]
 
 
 class Router:
@@ -23,14 +28,16 @@ class Router:
         self.columns, places = np.unique(splits.column, return_inverse=True)
         sets = np.flatnonzero(splits.test == Test.IN_SET)
         sizes = [len(schema.columns[column].levels) for column in splits.column[sets].tolist()]
-        starts = np.full(len(splits), -1)
-        starts[sets] = np.cumsum([0, *sizes])[:-1]
-        members = np.zeros(sum(sizes), np.uint8)
+        starts, lasts = np.zeros((2, len(splits)), np.int64)
+        starts[sets], lasts[sets] = np.cumsum([1, *sizes])[:-1], np.maximum(sizes, 1) - 1
+        members = np.zeros(1 + sum(sizes), np.uint8)
+        members[0] = 1  # What tests no set asks this flag.
         for start, levels in zip(starts[sets].tolist(), splits.levels[sets], strict=True):
             members[start:][list(levels)] = 1
         # No value is below minus infinity, so only a missing one takes the true branch.
         thresholds = np.where(splits.test == Test.IS_MISSING, -np.inf, splits.threshold)
-        records = np.column_stack([splits.parent, places, splits.missing, starts])
+        thresholds[sets] = np.nan
+        records = np.column_stack([splits.parent, places, splits.missing, starts, lasts])
         self._packed = (records, thresholds, members)
         self._below = np.full(2 * len(splits) + 1, -1)
         self._below[splits.parent] = np.arange(len(splits))
@@ -38,56 +45,102 @@ class Router:
     def moved(self, splitter: int, threshold: float) -> "Router":
         """The same, with another threshold on one splitter."""
         router, (records, thresholds, members) = copy(self), self._packed
+        vars(router).pop("_by_node", None)
         router._packed = records, thresholds.copy(), members
         router._packed[1][splitter] = threshold
         return router
 
-    def leaves(self, table: Table, threads: Threads = _SERIAL, below: Ints | None = None) -> Ints:
+    def leaves(
+        self,
+        table: Table,
+        threads: Threads = SERIAL,
+        below: Ints | None = None,
+        finish: Finish = np.asarray,
+    ) -> Array:
         """The leaf of an ordinary tree that each row ends in.
 
         `below` rewires the tree: it gives the splitter under each node, or -1.
         """
-        below = self._below if below is None else below
-        leaves = np.empty(table.n_rows, np.int64)
+        packed = self._by_node if below is None else self._wired(below)
 
-        def walk(rows: slice) -> None:
-            block = table.block(rows, self.columns)
-            traverse.find_leaves(*block, *self._packed, below, leaves[rows])
+        def walk(X: Floats, places: Ints) -> Array:
+            leaves = np.zeros(len(X), np.int64)
+            if len(places):
+                traverse.find_leaves(X, places, *packed, leaves, *np.empty((2, traverse.RUN), "u8"))
+            return finish(leaves)
 
-        threads.map(walk, table.blocks(self._width(table)), 16 * table.n_rows)
-        return leaves
+        return self._by_blocks(walk, table, threads, 12)
 
-    def sums(self, table: Table, values: Floats, threads: Threads = _SERIAL) -> Floats:
+    def sums(
+        self, table: Table, values: Floats, threads: Threads = SERIAL, finish: Finish = np.asarray
+    ) -> Array:
         """Each row's sum of `values` (nodes × outputs) over the nodes it reaches, in node order."""
-        sums = np.empty((table.n_rows, values.shape[1]))
-        self._walk(table, values.T.copy(), sums, _NO_MARKS, threads)
-        return sums
+        by_output = values.T.copy()
 
-    def marks(self, table: Table, threads: Threads = _SERIAL) -> Array:
+        def walk(X: Floats, places: Ints) -> Array:
+            sums = np.empty((len(X), len(by_output)))
+            self._walk(X, places, by_output, sums, _NO_MARKS)
+            return finish(sums)
+
+        return self._by_blocks(walk, table, threads, len(self._below), len(by_output))
+
+    def marks(self, table: Table, threads: Threads = SERIAL) -> Array:
         """Rows × 64-bit words, with bit `node` set where the row reaches that node."""
-        marks = np.zeros((table.n_rows, len(self._below) // 64 + 1), np.uint64)
-        self._walk(table, _NO_VALUES, _NO_VALUES, marks.view(np.uint32), threads)
-        return marks
 
-    def reached(self, table: Table, threads: Threads = _SERIAL) -> Array:
+        def walk(X: Floats, places: Ints) -> Array:
+            marks = np.zeros((len(X), len(self._below) // 64 + 1), np.uint64)
+            self._walk(X, places, _NO_VALUES, _NO_VALUES, marks.view(np.uint32))
+            return marks
+
+        return self._by_blocks(walk, table, threads, len(self._below))
+
+    def reached(self, table: Table, threads: Threads = SERIAL) -> Array:
         """Rows × nodes, true where the row reaches the node. For large trees use `leaves`."""
         words = self.marks(table, threads).view(np.uint8)
         return np.unpackbits(words, axis=1, count=len(self._below), bitorder="little").view(bool)
 
-    def _walk(
-        self, table: Table, values: Floats, sums: Floats, marks: Array, threads: Threads
-    ) -> None:
-        def walk(rows: slice) -> None:
-            block = table.block(rows, self.columns)
-            run = min(traverse.RUN, table.n_rows)
-            x = np.empty((len(self.columns) + 1, run))
-            reached = np.empty((len(self._below), run))
-            outputs = (sums[rows], marks[rows])
-            traverse.walk_alternating(*block, *self._packed, values, *outputs, x, reached)
+    @cached_property
+    def _by_node(self) -> tuple[Array, Floats, Array]:
+        return self._wired(self._below)
 
-        threads.map(walk, table.blocks(self._width(table)), table.n_rows * len(self._below))
+    def _wired(self, below: Ints) -> tuple[Array, Floats, Array]:
+        """The splitter under each node. A leaf has one that every row passes, and stays put."""
+        records, thresholds, members = self._packed
+        by_node = np.vstack([records, [0] * records.shape[1]]).astype(np.uint32).take(below, axis=0)
+        by_node[:, traverse.NEXT] = np.where(below < 0, np.arange(len(below)), 2 * below + 1)
+        by_node[:, traverse.MISSING] &= 1  # The kernel adds it to a node's number.
+        return by_node, np.append(thresholds, np.nan).take(below), members
 
-    def _width(self, table: Table) -> int:
-        """How many columns a block costs. One of a float64 matrix is a view, and costs none."""
+    def _walk(self, X: Floats, places: Ints, values: Floats, sums: Floats, marks: Array) -> None:
+        run = min(traverse.RUN, len(X)) or 1
+        x, reached = np.empty((len(places) + 1, run)), np.empty((len(self._below), run))
+        traverse.walk_alternating(X, places, *self._packed, values, sums, marks, x, reached)
+
+    def _by_blocks(
+        self,
+        walk: Callable[[Floats, Ints], Array],
+        table: Table,
+        threads: Threads,
+        cost: int,
+        n_outputs: int = 1,
+    ) -> Array:
+        """`walk` of each block of rows, joined. A row takes about `cost` array updates."""
+        columns = self.columns
+        if isinstance(table, SparseTable):
+            table, columns = table.narrowed(columns)
+
+        def of(rows: slice) -> Array:
+            if not isinstance(table, SparseTable):
+                return walk(*table.block(rows, columns))
+            X, owners = table.stored_block(rows, columns)
+            return walk(X, np.arange(len(columns))).take(owners, axis=0)
+
+        # A block of a float64 matrix is a view, so its columns cost no memory.
         is_view = isinstance(table, MatrixTable) and table.matrix.dtype == np.float64
-        return 32 if is_view else max(32, len(self.columns))
+        blocks = table.blocks(max(32, 8 * n_outputs, 0 if is_view else len(columns)))
+        if len(blocks) <= 1:
+            return of(slice(0, table.n_rows))
+        empty = walk(np.empty((0, 0)), columns)
+        joined = np.empty((table.n_rows, *empty.shape[1:]), empty.dtype)
+        threads.map(lambda rows: np.copyto(joined[rows], of(rows)), blocks, cost * table.n_rows)
+        return joined

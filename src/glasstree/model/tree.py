@@ -10,13 +10,13 @@ from typing import Any, cast
 
 import numpy as np
 
-from glasstree.data.frames import encode
+from glasstree.data.frames import SERIAL, encode
 from glasstree.data.schema import Schema, Target
 from glasstree.data.table import Table
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Array, Bools, Floats, Ints
 from glasstree.kernels.threads import Threads
-from glasstree.model.router import Router
+from glasstree.model.router import Finish, Router
 from glasstree.model.splits import Splits, frozen
 
 #: The columns of `Tree.stats` in regression.
@@ -132,38 +132,33 @@ class Tree:
     def router(self) -> Router:
         return Router(self.splits, self.schema)
 
-    def encode(self, X: Any) -> Table:
+    def encode(self, X: Any, threads: Threads = SERIAL) -> Table:
         """The columns of `X` that this tree tests, matched by name."""
-        return X if isinstance(X, Table) else encode(X, self.schema, self.router.columns.tolist())
+        if isinstance(X, Table):
+            return X
+        return encode(X, self.schema, self.router.columns.tolist(), None, threads)
 
     def scores(self, X: Any, n_jobs: int | None = None) -> Floats:
         """Rows × outputs: the sum of the values that each row reaches."""
-        table = self.encode(X)
-        with Threads(n_jobs if table.n_rows > 1 else 1) as threads:
-            if self.alternating:
-                return self.router.sums(table, self.values, threads)
-            return self.values.take(self.router.leaves(table, threads), axis=0)
+        return self._results(np.asarray, X, n_jobs)
 
     def decision_function(self, X: Any, n_jobs: int | None = None) -> Floats:
         """Each row's score: one number for regression or the positive class, else one a class."""
         if is_dask(X):
             return self.lazily(Tree.decision_function, X)
-        return self._main(self.scores(X, n_jobs))
+        return self._results(self._main, X, n_jobs)
 
     def predict_proba(self, X: Any, n_jobs: int | None = None) -> Floats:
         """Rows × classes, in the order of `classes`."""
         if is_dask(X):
             return self.lazily(Tree.predict_proba, X)
-        return self.probabilities_of(self.scores(X, n_jobs))
+        return self._results(self.probabilities_of, X, n_jobs)
 
     def predict(self, X: Any, n_jobs: int | None = None) -> Array:
         """Each row's class, or its number in regression."""
         if is_dask(X):
             return self.lazily(Tree.predict, X)
-        scores = self.scores(X, n_jobs)
-        if self.target.is_regression:
-            return scores[:, 0]
-        return self.classes.take(self.class_of(scores))
+        return self._results(self._predictions_of, X, n_jobs)
 
     def lazily(self, method: Callable[["Tree", Any, int | None], Array], X: Any) -> Array:
         """`method` on each partition of Dask input. That is a higher layer, looked up here."""
@@ -193,6 +188,22 @@ class Tree:
         cutoff, strict = self.cutoff
         positive = self._main(scores) > cutoff if strict else self._main(scores) >= cutoff
         return (positive if self.target.positive else ~positive).view(np.uint8)
+
+    def _results(self, finish: Finish, X: Any, n_jobs: int | None) -> Array:
+        """`finish` of each row's scores."""
+        with Threads(n_jobs) as threads:
+            table = self.encode(X, threads)
+            if self.alternating:
+                return self.router.sums(table, self.values, threads, finish)
+            if table.n_rows < self.n_nodes:
+                return finish(self.values.take(self.router.leaves(table), axis=0))
+            by_node = np.ascontiguousarray(finish(self.values))
+            return self.router.leaves(table, threads, finish=lambda at: by_node.take(at, axis=0))
+
+    def _predictions_of(self, scores: Floats) -> Array:
+        if self.target.is_regression:
+            return scores[:, 0]
+        return self.classes.take(self.class_of(scores))
 
     def _main(self, scores: Floats) -> Floats:
         if scores.shape[1] == 1:

@@ -1,0 +1,94 @@
+"""Predicting beside the fastest peer, on every shape and through every interface."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from scipy import sparse
+from sklearn.tree import DecisionTreeClassifier
+
+import glasstree as gt
+from benchmarks.harness import THREADS, Race, made_up
+from benchmarks.learners import lightgbm, with_categories
+from benchmarks.shapes import shapes
+
+_TRAINING_ROWS = 50_000
+
+
+@dataclass
+class Case:
+    """Rows to train on, and the rows to score in each form: a name, ours and the peers'."""
+
+    X: Any
+    y: Any
+    forms: list[tuple[str, Any, Any]]
+
+    def fitted(self, model):
+        return model.set_params(n_jobs=THREADS).fit(self.X, self.y)
+
+    @cached_property
+    def has_text(self):
+        return isinstance(self.X, pd.DataFrame) and len(self.X.select_dtypes("str").columns) > 0
+
+
+def cases():
+    X, y = made_up(100_000)
+    yield Case(X, y, [("100k", X, X), ("1 row", X[:1], X[:1])])
+    frame = pd.DataFrame(X).add_prefix("x")
+    forms = {"pandas": frame, "polars": pl.from_pandas(frame)}
+    forms |= {f"1 row of {name}": rows[:1] for name, rows in forms.items()}
+    yield Case(frame, y, [(name, rows, rows) for name, rows in forms.items()])
+    for name, ours, theirs, y, weights in shapes():
+        forms = [(name, ours, theirs)]
+        if sparse.issparse(ours):
+            forms.append((f"{name}, by columns", ours.tocsc(), theirs.tocsc()))
+        elif not isinstance(ours, np.ndarray):
+            forms.append((f"1 row of {name}", ours[:1], theirs[:1]))
+        if weights is None:
+            yield Case(theirs[:_TRAINING_ROWS], y[:_TRAINING_ROWS], forms)
+
+
+def often(function, rows):
+    """`function(rows)`, repeated where once is too quick for the clock."""
+
+    def run():
+        for _ in range(100 if rows.shape[0] < 1000 else 1):
+            function(rows)
+
+    return run
+
+
+def _peer(case, n_splits):
+    """scikit-learn is the faster, but takes no text."""
+    if case.has_text:
+        model = lightgbm(case.X, case.y, n_estimators=1, num_leaves=n_splits + 1)
+        return "one LightGBM tree", model, with_categories
+    model = DecisionTreeClassifier(max_leaf_nodes=n_splits + 1, max_features=100, random_state=0)
+    return "scikit-learn", model.fit(case.X, case.y), lambda rows: rows
+
+
+def races(data):
+    models = {
+        "default, 20 splits": (gt.ADTreeClassifier(20), 20),
+        "tree, 64 leaves": (gt.TreeClassifier(pruning=None, max_splits=63), 63),
+    }
+    for case in cases():
+        for learner, (model, n_splits) in models.items():
+            case.fitted(model)
+            peer_name, peer, prepared = _peer(case, n_splits)
+
+            def by_peer(method, rows, peer=peer, prepared=prepared):
+                return getattr(peer, method)(prepared(rows))
+
+            for name, ours, theirs in case.forms:
+                for method in ("predict", "predict_proba"):
+                    yield Race(
+                        f"{method}, {learner}: {name}" + ", 100 times" * (ours.shape[0] < 1000),
+                        often(getattr(model, method), ours),
+                        peer_name,
+                        often(partial(by_peer, method), theirs),
+                        must=2,
+                    )
