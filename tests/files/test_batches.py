@@ -102,9 +102,61 @@ def test_kept_columns_are_as_written(saved):
     assert batch.frame["amount"].to_list() == [1.5, 2.25]
 
 
-def test_the_user_hears_of_empty_rows_that_shift_the_results(saved):
-    with pytest.warns(GlasstreeWarning, match="Skipped 1 empty row,"):
-        assert encoded(saved("zip,amount\n,1\n,\n,2\n,\n"), needed=[1]) == [[1], [2]]
+@pytest.mark.parametrize(
+    ("text", "amounts", "message"),
+    [
+        ("zip,amount\n,1\n,2\n,\n", [1, 2, None], "empty in line 4\\."),
+        ("zip,amount\n,\n", [None], "empty in line 2\\."),
+        ('zip,amount\n"a\nb",1.5\n"", \n,2\n,\n\n', [1.5, None, 2, None], "line 4 and 1 more"),
+        ("zip\tamount\r\n\t1\r\n\t\r\n\r\n", [1, None], "empty in line 3\\."),
+        ("amount\n1.5\n\n2\n\n", [1.5, None, 2, None], "line 3 and 1 more"),
+        ("zip,amount\n,1\n\n  \n,2\n\n", [1, 2], "Skipped 2 blank lines"),
+        ("zip,amount\n,1\n,2\nTotal,3\n,\n", [1, 2], "line 4, which holds totals"),
+    ],
+)
+def test_a_row_of_empty_cells_is_scored_and_a_blank_line_is_not(text, amounts, message, saved):
+    with pytest.warns(GlasstreeWarning, match=message):
+        [batch] = read_batches(saved(text), SCHEMA, ReadOptions(), [1])
+    assert batch.frame["amount"].to_list() == amounts
+
+
+def test_labelled_rows_leave_out_the_empty_ones(saved):
+    path = saved("amount,y\n1,1\n,\n2,0\n,\n")
+    [batch] = read_batches(path, SCHEMA, ReadOptions(), [1], Target("y", (0, 1)))
+    assert batch.target.to_list() == [1, 0]
+
+
+@pytest.mark.parametrize("at", range(60, 66))
+def test_a_blank_line_and_totals_are_noticed_wherever_a_batch_ends(at, saved, monkeypatch):
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 250)
+    rows = "a,1\n" * at
+    with pytest.warns(GlasstreeWarning, match="1 blank line"):
+        encoded(saved(f"zip,amount\n{rows}\n{rows * 2}"), needed=[1])
+    with pytest.warns(GlasstreeWarning, match="totals"):
+        assert len(encoded(saved(f"zip,amount\n{rows}Total,{at}\n"), needed=[1])) == at
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("1,a,b,c\n", "Line 102 has 4 cells"),
+        ("1,a\n", "Line 102 has 2 cells"),
+        ("1,a\n1,a,b,c\n", "Line 102 has 2 cells"),
+        ('1,"a,b"\n', "Line 102 has 2 cells"),
+        ('1,"a\nb",c\nx,a,b\n', "line 104 has 'x'"),
+    ],
+)
+def test_a_fault_is_found_though_most_columns_go_unread(lines, message, saved, monkeypatch):
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 200)
+    rows = "1,a,b\n" * 100
+    with pytest.raises(GlasstreeError, match=message):
+        encoded(saved(f"amount,one,other\n{rows}{lines}{rows}"), needed=[1])
+
+
+def test_an_unread_column_settles_the_dates_of_an_early_batch(saved, monkeypatch):
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 200)
+    path = saved("day,until,note\n" + "3/4/2024,13/4/2024,a\n" * 50)
+    assert encoded(path, needed=[2]) == [[APRIL_3]] * 50
 
 
 def test_a_file_of_no_rows_and_a_model_of_no_columns(saved):

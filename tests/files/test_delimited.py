@@ -92,6 +92,22 @@ def test_what_first_appears_far_down_the_file(saved):
     assert table.row(-1) == (None, None, "café, thé", "01234", 2.5)
 
 
+def test_columns_read_on_several_threads_settle_one_another(saved):
+    text = "a;b;c;d;e\n" + "1.234;0,5;2.500;NA;0,5\n1.234;NA;2.500;07;1\n" * 20_000
+    reading = read_file(saved(text), ReadOptions())
+    assert reading.frame.tail(2).rows() == [
+        (1234, 0.5, 2500, None, 0.5),
+        (1234, None, 2500, "07", 1),
+    ]
+    assert [note[:11] for note in reading.notes] == ["Read commas", "Column 'd' "]
+
+
+def test_the_first_letter_beyond_ascii_may_be_in_any_part_of_a_large_file(saved, monkeypatch):
+    monkeypatch.setattr("glasstree.files.raw._WINDOW", 100_001)
+    text = "n,word\n" + "1,tea\n" * 150_000 + "2,café thé\n" + "1,tea\n" * 50_000
+    assert read_table(saved(text.encode("cp1252")))["word"][150_000] == "café thé"
+
+
 @pytest.mark.parametrize(
     ("cells", "values"),
     [

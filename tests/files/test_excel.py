@@ -3,8 +3,9 @@ import datetime as dt
 import pytest
 import xlsxwriter
 
-from glasstree import GlasstreeError, read_table
-from glasstree.files import ReadOptions, read_file
+from glasstree import GlasstreeError, GlasstreeWarning, read_table
+from glasstree.data.schema import Column, Schema
+from glasstree.files import ReadOptions, read_batches, read_file
 
 FORMATS = {dt.date: "dd/mm/yy", dt.datetime: "dd/mm/yy hh:mm", dt.time: "hh:mm"}
 
@@ -57,6 +58,13 @@ def test_the_sheet_is_the_one_with_the_table_or_the_one_asked_for(workbook):
     assert reading.target.to_list() == [4] and "sheet 'New'" in reading.notes[0]
     with pytest.raises(GlasstreeError, match="Choose from 'About', 'Old', 'New'"):
         read_table(path, sheet="Newest")
+
+
+def test_an_empty_row_keeps_its_place_among_the_rows_to_score(workbook):
+    path = workbook(data=[("a", "b"), (1, 2), (), (3, 4)])
+    with pytest.warns(GlasstreeWarning, match="empty in row 3"):
+        [batch] = read_batches(path, Schema((Column("b"),)), ReadOptions())
+    assert batch.frame["b"].to_list() == [2, None, 4]
 
 
 def test_an_empty_workbook(workbook):

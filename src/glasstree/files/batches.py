@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -41,7 +41,11 @@ def read_batches(
     target: Target | None = None,
     keep: Sequence[str] = (),
 ) -> Iterator[Batch]:
-    """At least one batch of the `needed` columns of `schema` (default: all), rows in order."""
+    """At least one batch of the `needed` columns of `schema` (default: all), rows in order.
+
+    Without a `target` the results must line up with the file, so a row of empty cells counts.
+    """
+    options = replace(options, keep_empty=target is None)
     indices = list(range(len(schema.columns)) if needed is None else needed)
     columns = [schema.columns[index] for index in indices]
     expected = schema.names + ([target.name] if target and schema.named else [])
@@ -59,7 +63,7 @@ def read_batches(
             wanted.append((label, _label_kind(target)))
         as_text = {*kept, *(name for name, kind in wanted if kind is not Kind.NUMBER)}
         interpreter, warned = Interpreter(source, options), set[str]()
-        n_gaps = 0
+        n_gaps, n_empty, first_empty = 0, 0, ""
         for chunk in source.chunks(as_text, stream={*kept, *dict(wanted)}):
             read = interpreter.columns([(chunk.cells[n], kind) for n, kind in wanted], chunk)
             labels = _labels(read.pop(), target) if target else None
@@ -72,9 +76,18 @@ def read_batches(
                 table = encode(frame, Schema(schema.columns), indices, warned)
             yield Batch(frame, table, labels, weights, _as_written(chunk, kept))
             n_gaps += chunk.n_gaps
+            if chunk.empty:
+                n_empty += len(chunk.empty)
+                first_empty = first_empty or chunk.place(chunk.empty[0])
+        if n_empty:
+            more = f" and {n_empty - 1:,} more" * (n_empty > 1)
+            warn(
+                f"Every cell is empty in {first_empty}{more}. "
+                "Such a row is kept, with all its values missing."
+            )
         if n_gaps and not (target or kept):
             warn(
-                f"Skipped {n_gaps:,} empty row{'s' * (n_gaps > 1)}, "
+                f"Skipped {n_gaps:,} blank line{'s' * (n_gaps > 1)}, "
                 "so the results do not line up with the file's lines."
             )
 

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -27,8 +27,12 @@ class Chunk:
     weights: Floats | None = None
     written: pl.DataFrame | None = None
     """The cells as the file spells them, where `cells` has lost that."""
+    all_cells: Callable[[], pl.DataFrame] | None = None
+    """Reads every column, where `cells` holds only some."""
     n_gaps: int = 0
     """How many empty rows were dropped from above other rows."""
+    empty: list[int] = field(default_factory=list)
+    """The empty rows that were kept."""
 
 
 class Source(ABC):
@@ -60,38 +64,57 @@ def is_categorical(values: pl.Series) -> bool:
     return isinstance(values.dtype, pl.Categorical | pl.Enum)
 
 
-def rows_of_data(cells: pl.DataFrame, place: Place, last: bool = True) -> Chunk:
-    """A spreadsheet's rows less empty ones and, in the `last` chunk, a closing row of totals."""
-    chunk = _without_blank_rows(cells, place)
-    height = chunk.cells.height
-    if last and height > 2:
-        filled = [
-            (n, str(c).strip()) for n, c in chunk.cells.row(-1, named=True).items() if c is not None
-        ]
-        (name, label), *others = [(name, cell) for name, cell in filled if cell]
-        if (
-            _TOTAL.fullmatch(label)
-            and not any(is_word(cell) for _, cell in others)
-            and (chunk.cells[name].str.strip_chars() == label).sum() == 1
-        ):
-            warn(f"Skipped {chunk.place(height - 1)}, which holds totals.")
-            chunk.cells = chunk.cells.head(-1)
-    return chunk
+def rows_of_data(
+    cells: pl.DataFrame,
+    place: Place,
+    last: bool = True,
+    to_keep: Callable[[pl.Series], pl.Series] | None = None,
+) -> Chunk:
+    """A spreadsheet's rows less empty ones and, in the `last` chunk, a closing row of totals.
+
+    `to_keep` is given the positions of the empty rows, and picks those that stay.
+    """
+    empty = empty_rows(cells)
+    # Where the last row with anything in it ends.
+    end = cells.height
+    for row in empty.reverse():
+        end -= row == end - 1
+    if last and cells.height - len(empty) > 2 and _holds_totals(cells, end - 1):
+        warn(f"Skipped {place(end - 1)}, which holds totals.")
+        cells, empty = cells.head(end - 1), empty.filter(empty < end)
+    if empty.is_empty():
+        return Chunk(cells, place)
+    kept = to_keep(empty) if to_keep else empty.clear()
+    dropped = empty.filter(~empty.is_in(kept.implode()))
+    stays = pl.repeat(True, cells.height, eager=True).scatter(dropped, False)
+    rows = stays.arg_true()
+    n_gaps = len(dropped)
+    if last:
+        n_gaps = rows[-1] + 1 - len(rows) if len(rows) else 0
+    places = rows.search_sorted(kept).to_list()
+    return Chunk(cells.filter(stays), lambda row: place(rows[row]), n_gaps=n_gaps, empty=places)
 
 
-def _without_blank_rows(cells: pl.DataFrame, place: Place) -> Chunk:
-    blank = None
+def empty_rows(cells: pl.DataFrame) -> pl.Series:
+    """The positions of the rows that hold nothing but spaces."""
+    rows = None
     for column in cells:
-        rest = column if blank is None else column.gather(blank)
+        rest = column if rows is None else column.gather(rows)
         empty = rest.is_null()
         if rest.dtype == pl.String:
             empty |= rest.str.strip_chars() == ""
-        blank = empty.arg_true() if blank is None else blank.filter(empty)
-        if blank.is_empty():
+        rows = empty.arg_true() if rows is None else rows.filter(empty)
+        if rows.is_empty():
             break
-    if blank is None or blank.is_empty():
-        return Chunk(cells, place)
-    filled = pl.repeat(True, cells.height, eager=True).scatter(blank, False)
-    rows = filled.arg_true()
-    n_gaps = rows[-1] + 1 - len(rows) if len(rows) else 0
-    return Chunk(cells.filter(filled), lambda row: place(rows[row]), n_gaps=n_gaps)
+    assert rows is not None
+    return rows
+
+
+def _holds_totals(cells: pl.DataFrame, row: int) -> bool:
+    texts = [(n, str(c).strip()) for n, c in cells.row(row, named=True).items() if c is not None]
+    (name, label), *others = [(name, text) for name, text in texts if text]
+    return bool(
+        _TOTAL.fullmatch(label)
+        and not any(is_word(text) for _, text in others)
+        and (cells[name].str.strip_chars() == label).sum() == 1
+    )

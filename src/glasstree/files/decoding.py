@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from glasstree.errors import GlasstreeError
+from glasstree.files.raw import first_beyond_ascii
 
 # Left to choose among all encodings, the detector mistakes cp1252 for rare ones.
 _PLAUSIBLE = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
@@ -43,10 +44,9 @@ def _encoding(path: Path, head: bytes) -> str:
 
 def _lines_beyond_ascii(path: Path) -> bytes:
     """The first lines that say anything about the encoding, however far into the file."""
-    block = bytearray(_BLOCK)
+    if (start := first_beyond_ascii(path)) is None:
+        return b""
     with path.open("rb") as file:
-        while size := file.readinto(block):
-            if not block.isascii():
-                lines = (bytes(block[:size]) + file.readline()).splitlines(keepends=True)
-                return b"".join(line for line in lines if not line.isascii())
-    return b""
+        file.seek(start - start % _BLOCK)
+        lines = (file.read(_BLOCK) + file.readline()).splitlines(keepends=True)
+    return b"".join(line for line in lines if not line.isascii())

@@ -1,24 +1,25 @@
-"""CSV and its kin. CleverCSV finds the dialect and polars parses."""
+"""CSV and its kin. polars parses, and the faults that it cannot place are found here."""
 
-import csv
 import io
-import re
 from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from glasstree.errors import GlasstreeError
-from glasstree.files.cells import Chunk, Source, rows_of_data
+from glasstree.files import raw
+from glasstree.files.cells import Chunk, Source, empty_rows, rows_of_data
+from glasstree.files.dialect import find_dialect
 from glasstree.files.header import HEAD_ROWS, find_header
 from glasstree.files.numbers import are_plain_fractions
 from glasstree.files.options import ReadOptions
+from glasstree.kernels.arrays import Ints
 
 CHUNK_BYTES = 1 << 24
 
-_SAMPLE_CHARACTERS = 1 << 15
 _HEAD_CELLS = 50_000
 
 
@@ -30,20 +31,24 @@ class Delimited(Source):
         self, path: Path, options: ReadOptions, expected: Collection[str], notes: list[str]
     ) -> None:
         super().__init__(notes)
-        self._path = path
-        csv.field_size_limit(2**31 - 1)
+        self._path, self._keep_empty = path, options.keep_empty
         with path.open(encoding="utf-8-sig", newline="\n") as file:
-            self._find_dialect(_sample(file), options.separator)
+            self._dialect = find_dialect(file, options.separator)
+            self.separator = self._dialect.separator
             file.seek(0)
-            head = list(islice(self._rows(file), 10))
+            head = list(islice(self._dialect.rows(file), 10))
             file.seek(0)
             widest = max((len(row) for _, row in head), default=0)
-            head = list(islice(self._rows(file), min(10 + _HEAD_CELLS // (widest + 1), HEAD_ROWS)))
+            head = list(
+                islice(self._dialect.rows(file), min(10 + _HEAD_CELLS // (widest + 1), HEAD_ROWS))
+            )
         rows = [row for _, row in head]
         header = find_header(rows, options.header, expected)
         self.names, self.unnamed, self.has_header = header.names, header.unnamed, header.found
         notes += header.notes
         self._skipped = head[header.first_row - 1][0] if header.first_row else 0
+        with path.open("rb") as binary:
+            self._start = sum(map(len, islice(binary, self._skipped)))
         body = [row for row in rows[header.first_row :] if len(row) >= len(self.names)]
         self._width = max([len(self.names), *map(len, body)])
         self._fractions = {
@@ -56,52 +61,37 @@ class Delimited(Source):
         self, as_text: Collection[str], stream: Collection[str] | None = None
     ) -> Iterator[Chunk]:
         fractions = self._fractions - set(as_text)
-        if stream is None and not self._padded:
+        if stream is None and not self._dialect.padding:
             yield self._chunk(self._path, self._skipped, fractions, last=True)
             return
+        lines = self._skipped
+        # Once a piece has needed a full reading, the others are likely to.
+        skimming = stream is not None and len(stream) < len(self.names) == self._width
+        for data, last in self._pieces(whole=stream is None):
+            n_lines, chunk = raw.count(data, "\n"), None
+            if skimming and not last:
+                chunk = self._skimmed(data, lines, n_lines, fractions, stream or ())
+                skimming = chunk is not None
+            yield chunk or self._chunk(data, lines, fractions, last)
+            lines += n_lines
+
+    def _pieces(self, whole: bool) -> Iterator[tuple[bytes, bool]]:
+        """Runs of whole rows, and whether each is the last."""
         with self._path.open("rb") as file:
-            lines = sum(1 for _ in islice(file, self._skipped))
-            last = False
+            start, size, last = self._start, self._path.stat().st_size, False
             while not last:
-                pieces = [file.read(-1 if stream is None else CHUNK_BYTES), file.readline()]
-                quotes = sum(map(self._count_quotes, pieces))
-                while quotes % 2 and pieces[-1]:  # A quoted cell goes on over the line's end.
-                    pieces.append(file.readline())
-                    quotes += self._count_quotes(pieces[-1])
-                data, last = b"".join(pieces), not file.peek(1)
-                if self._padded:
-                    data = self._padded.sub(rb"\1", data)
-                yield self._chunk(data, lines, fractions, last)
-                lines += 0 if last else data.count(b"\n")
-
-    def _find_dialect(self, sample: str, separator: str | None) -> None:
-        if sample.count("\0") > len(sample) / 10:
-            raise GlasstreeError("It is not a table in text. If it is UTF-16, pass --encoding.")
-        self._quote: str | None
-        self.separator, self._quote = _sniff(sample, separator)
-        edge, quote = f"(?:^|(?<={re.escape(self.separator)}))", self._quote
-        if quote in sample and not re.search(f"{edge} *{quote}", sample, re.MULTILINE):
-            self._quote = None  # They are inches, or speech.
-        # polars takes a quote that follows a space for text, so those spaces have to go.
-        self._padded = None
-        if self.separator != " " and re.search(f"{edge} +{quote}", sample, re.MULTILINE):
-            cell = f"{edge} *((?:{quote}[^{quote}]*{quote})+) *"
-            self._padded = re.compile(cell.encode(), re.MULTILINE)
-
-    def _count_quotes(self, data: bytes) -> int:
-        quote = (self._quote or "").encode()
-        return data.count(quote) if quote and quote in data else 0
-
-    def _rows(self, text: io.TextIOBase) -> Iterator[tuple[int, list[str]]]:
-        """Each row with the number of its last line: slow, but it can tell where a fault is."""
-        reader = csv.reader(
-            text,
-            delimiter=self.separator,
-            quotechar=self._quote,
-            quoting=csv.QUOTE_MINIMAL if self._quote else csv.QUOTE_NONE,
-            skipinitialspace=bool(self._padded),
-        )
-        return ((reader.line_num, row) for row in reader)
+                # The last piece is never so short that a row of totals would stand alone in it.
+                is_rest = whole or size - start < 1.5 * CHUNK_BYTES
+                file.seek(size if is_rest else start + CHUNK_BYTES)
+                stop = file.tell() + len(file.readline())
+                file.seek(start)
+                parts = [file.read(stop - start)]
+                quotes = self._dialect.count_quotes(parts[0])
+                while quotes % 2 and parts[-1]:  # A quoted cell goes on over the line's end.
+                    parts.append(file.readline())
+                    quotes += self._dialect.count_quotes(parts[-1])
+                data, start, last = b"".join(parts), file.tell(), not file.peek(1)
+                yield self._dialect.unpadded(data), last
 
     def _chunk(
         self, data: Path | bytes, lines: int, fractions: Collection[str], last: bool
@@ -112,8 +102,9 @@ class Delimited(Source):
         def contents() -> bytes:
             if isinstance(data, bytes):
                 return data
-            with data.open("rb") as file:
-                return b"".join(islice(file, lines, None))
+            with data.open("rb", buffering=0) as file:
+                file.seek(self._start)
+                return file.read()
 
         try:
             cells = self._parse(data, lines, fractions)
@@ -130,20 +121,67 @@ class Delimited(Source):
         ):
             self._name_fault(contents(), lines, quotes=False)
 
-        def place(row: int) -> str:
-            breaks = cells.head(row).select(pl.col(pl.String).str.count_matches("\n").sum())
-            return f"line {lines + 1 + row + sum(column[0] for column in breaks):,}"
+        offsets = cache(lambda: _lines_before(cells))
 
-        return rows_of_data(table, place, last)
+        def with_cells(rows: pl.Series) -> pl.Series:
+            """A blank line is no row, unless that is how the only column's gaps are written."""
+            if len(self.names) == 1:
+                return rows
+            written, mark = contents().split(b"\n"), self.separator.encode()
+            return rows.filter([mark in written[line] for line in offsets()[rows.to_numpy()]])
 
-    def _parse(self, data: Path | bytes, lines: int, fractions: Collection[str]) -> pl.DataFrame:
+        return rows_of_data(
+            table,
+            lambda row: f"line {lines + 1 + offsets()[row]:,}",
+            last,
+            with_cells if self._keep_empty else None,
+        )
+
+    def _skimmed(
+        self,
+        data: bytes,
+        lines: int,
+        n_lines: int,
+        fractions: Collection[str],
+        names: Collection[str],
+    ) -> Chunk | None:
+        """Only the columns `names`, provided that each line is plainly one full row."""
+        # polars does not count the cells that it skips. But no row is short if each has its last
+        # cell, and then none is long if the separators add up.
+        places = [i for i, name in enumerate(self.names) if name in names or i == self._width - 1]
+        try:
+            cells = self._parse(data, lines, fractions, places)
+        except pl.exceptions.PolarsError:
+            return None
+        if (
+            cells.height != n_lines
+            or cells[:, -1].has_nulls()
+            or raw.count(data, self.separator) != n_lines * (self._width - 1)
+            or len(empty_rows(cells))
+        ):
+            return None
+        cells.columns = [self.names[place] for place in places]
+        return Chunk(
+            cells,
+            lambda row: f"line {lines + 1 + row:,}",
+            all_cells=lambda: self._chunk(data, lines, fractions, last=False).cells,
+        )
+
+    def _parse(
+        self,
+        data: Path | bytes,
+        lines: int,
+        fractions: Collection[str],
+        places: list[int] | None = None,
+    ) -> pl.DataFrame:
         types = [pl.Float64 if name in fractions else pl.String for name in self.names]
         types += [pl.String] * (self._width - len(types))
         return pl.read_csv(
             data,
+            columns=places,
             has_header=False,
             separator=self.separator,
-            quote_char=self._quote,
+            quote_char=self._dialect.quote,
             skip_lines=lines if isinstance(data, Path) else 0,
             schema={str(index): dtype for index, dtype in enumerate(types)},
             missing_columns="insert",
@@ -156,13 +194,13 @@ class Delimited(Source):
         inside = cells.select(
             pl.col(pl.String).str.count_matches(self.separator, literal=True).sum()
         )
-        between = data.count(self.separator.encode()) - sum(column[0] for column in inside)
+        between = raw.count(data, self.separator) - sum(column[0] for column in inside)
         return bool(between == cells.height * (cells.width - 1))
 
     def _name_fault(self, data: bytes, lines: int, quotes: bool = True) -> None:
         text, width, first = data.decode(), len(self.names), 1
         least = max(index + 1 for index, name in enumerate(self.names) if name not in self.unnamed)
-        for last, row in self._rows(io.StringIO(text)):
+        for last, row in self._dialect.rows(io.StringIO(text)):
             filled = [index for index, cell in enumerate(row) if cell.strip()]
             if filled and (len(row) < least or filled[-1] >= width):
                 raise GlasstreeError(
@@ -172,35 +210,16 @@ class Delimited(Source):
                 )
             first = last + 1
         for number, line in enumerate(text.split("\n") if quotes else (), lines + 1):
-            if self._count_quotes(line.encode()) % 2:
+            if (quote := self._dialect.quote) and line.count(quote) % 2:
                 raise GlasstreeError(
                     f"Line {number:,} has a quote that is not closed. "
                     "Put its cell in quotes, and double any quote inside."
                 )
 
 
-def _sniff(sample: str, separator: str | None) -> tuple[str, str]:
-    """The separator and the quote."""
-    offered = [separator] if separator else [mark for mark in ",;\t|" if mark in sample] or [","]
-    if len(offered) == 1 and "'" not in sample:
-        return offered[0], '"'  # With nothing to choose from, spare the sniffer's slow import.
-    from clevercsv import Detector
-
-    dialect = Detector().detect(sample.replace("\0", ""), delimiters=offered)
-    if not dialect and len(offered) > 1:
-        raise GlasstreeError("Cannot tell what separates its columns. Pass --separator.")
-    quote = "'" if dialect and dialect.quotechar == "'" else '"'
-    return separator or (dialect and dialect.delimiter) or ",", quote
-
-
-def _sample(file: io.TextIOBase) -> str:
-    """The first lines, ending outside quotes."""
-    lines, size, quotes = [], 0, 0
-    for line in islice(file, 2 * HEAD_ROWS):
-        lines.append(line)
-        size, quotes = size + len(line), quotes + line.count('"')
-        if quotes % 2 == 0 and (
-            len(lines) >= HEAD_ROWS or (size > _SAMPLE_CHARACTERS and len(lines) > 3)
-        ):
-            break
-    return "".join(lines)
+def _lines_before(cells: pl.DataFrame) -> Ints:
+    """For each row. A quoted cell may take several."""
+    lines = np.ones(cells.height, np.int64)
+    for column in cells.select(pl.col(pl.String)):
+        lines += column.str.count_matches("\n", literal=True).fill_null(0).to_numpy()
+    return np.cumsum(lines) - lines

@@ -40,7 +40,7 @@ class Worksheet(Source):
         rows = [[cell or "" for cell in row] for row in self._texts.head(HEAD_ROWS).rows()]
         header = find_header(rows, options.header, expected)
         self.names, self.unnamed, self.has_header = header.names, header.unnamed, header.found
-        self._first_row = header.first_row
+        self._first_row, self._keep_empty = header.first_row, options.keep_empty
         notes += header.notes
 
     def chunks(
@@ -48,7 +48,11 @@ class Worksheet(Source):
     ) -> Iterator[Chunk]:
         first = self._first_row
         cells = {name: self._cells(index, name in as_text) for index, name in enumerate(self.names)}
-        yield rows_of_data(pl.DataFrame(cells), lambda row: f"row {first + row + 1:,}")
+        yield rows_of_data(
+            pl.DataFrame(cells),
+            lambda row: f"row {first + row + 1:,}",
+            to_keep=(lambda rows: rows) if self._keep_empty else None,
+        )
 
     def _cells(self, index: int, as_text: bool) -> pl.Series:
         texts, numbers = (cells[self._first_row :, index] for cells in (self._texts, self._numbers))

@@ -29,6 +29,12 @@ class Habits:
             self._notes.append(_NOTES[way])
         self._proven.add(way)
 
+    def adopt(self, other: "Habits") -> None:
+        """Take over what another has proven, and its notes."""
+        known = {_NOTES.get(way) for way in self._proven}
+        self._notes += [note for note in other._notes if note not in known]
+        self._proven |= other._proven
+
     def choose(self, cells: pl.Series, readings: dict[str, pl.Series], place: Place) -> pl.Series:
         """The reading that fits most cells or, where two do, the one that the file has proven."""
         most = max(reading.count() for reading in readings.values())

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from copy import copy
 
 import polars as pl
 
@@ -17,9 +18,12 @@ from glasstree.files.looks import likely_kind
 from glasstree.files.numbers import number_readings, plain_numbers
 from glasstree.files.options import ReadOptions
 from glasstree.files.words import bare, nulled, words
+from glasstree.kernels.threads import Threads
 
 _SETTLED_BY = {Kind.NUMBER: "--decimal", Kind.DATE: "--date-format", Kind.DATETIME: "--date-format"}
 _TRUTHS = TRUTHS | {"0": False, "1": True, "0.0": False, "1.0": True}
+# A shorter column is read mostly in Python, which threads only slow down.
+_LONG = 20_000
 
 
 class Interpreter:
@@ -36,7 +40,14 @@ class Interpreter:
         """Each column as the kind beside it or, given None, as the kind that it looks like."""
         read: dict[int, pl.Series] = {}
         self._habits.assume_point = False
+        work = 10 * chunk.cells.height * len(wanted) * (chunk.cells.height >= _LONG)
+        with Threads(pl.thread_pool_size()) as threads:
+            apart = threads.map(lambda pair: self._apart(*pair, chunk.place), wanted, work)
         for index, (cells, kind) in enumerate(wanted):
+            if found := apart[index]:
+                read[index], habits = found
+                self._habits.adopt(habits)
+                continue
             with suppress(UndecidedError):
                 read[index] = self._column(cells, kind, chunk.place)
         if len(read) < len(wanted):
@@ -48,10 +59,22 @@ class Interpreter:
             for index, (cells, kind) in enumerate(wanted)
         ]
 
+    def _apart(
+        self, cells: pl.Series, kind: Kind | None, place: Place
+    ) -> tuple[pl.Series, Habits] | None:
+        """A column and what it proves, if it can be read without the evidence of the others."""
+        own = copy(self)
+        own._notes = []
+        own._habits = Habits(own._notes)
+        try:
+            return own._column(cells, kind, place), own._habits
+        except GlasstreeError:
+            return None
+
     def _hear_others(self, chunk: Chunk, heard: Collection[str]) -> None:
         """The columns that nobody asked for are evidence too."""
         n_notes = len(self._notes)
-        for cells in chunk.cells:
+        for cells in chunk.all_cells() if chunk.all_cells else chunk.cells:
             # Only in a file of text was a float once written with a point.
             if cells.dtype == pl.Float64 and self._separator:
                 self._habits.prove(".")
@@ -71,6 +94,8 @@ class Interpreter:
         return _less_missing(values, self._options.missing).alias(cells.name)
 
     def _as_kind(self, written: pl.Series, kind: Kind, place: Place) -> pl.Series:
+        if kind is Kind.NUMBER and (plain := self._plain(written)) is not None:
+            return plain
         cells, values = self._read(written, kind, place)
         if values.count() < cells.count():
             option = f" or {_SETTLED_BY[kind]}" if kind in _SETTLED_BY else ""
@@ -112,8 +137,6 @@ class Interpreter:
 
     def _read(self, written: pl.Series, kind: Kind, place: Place) -> tuple[pl.Series, pl.Series]:
         """The cells that are not missing, and their values: null where one is not of the kind."""
-        if kind is Kind.NUMBER and (plain := self._plain(written)) is not None:
-            return written, plain
         cells = bare(written, self._options.missing)
         if kind is Kind.BOOLEAN:
             lowered = cells.str.to_lowercase()
@@ -139,7 +162,7 @@ class Interpreter:
         return self._habits.choose(cells, moments.moment_readings(cells), place)
 
     def _plain(self, cells: pl.Series) -> pl.Series | None:
-        if (found := plain_numbers(cells, self._marks)) is None:
+        if (found := plain_numbers(nulled(cells, self._options.missing), self._marks)) is None:
             return None
         mark, values = found
         self._habits.prove(mark)
@@ -155,7 +178,7 @@ class Interpreter:
                 f"Column {cells.name!r} is read as text, because codes like {codes[0]!r} "
                 "start with a zero."
             )
-            return cells
+            return bare(cells, self._options.missing)
         return values
 
 

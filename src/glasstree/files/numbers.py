@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import filterfalse
 
 import polars as pl
+
+from glasstree.data.spelling import MISSING_MARKERS
 
 # Only a decimal point can be meant, whereas 1.234 may be a thousand and more.
 _PLAIN_FRACTION = re.compile(r"[+-]?(?![1-9]\d{0,2}\.\d{3}$)\d*\.\d+(?:[eE][+-]?\d+)?")
@@ -25,8 +28,11 @@ def are_plain_fractions(cells: Sequence[str]) -> bool:
 
 
 def plain_numbers(cells: pl.Series, marks: Collection[str]) -> tuple[str, pl.Series] | None:
-    """The decimal mark, if any, and the numbers, where the cells can be read in only one way."""
-    head = cells.head(100).drop_nulls().to_list()
+    """The decimal mark, if any, and the numbers, where the cells can be read in only one way.
+
+    Missing markers may stand among the numbers.
+    """
+    head = list(filterfalse(_is_marker, cells.head(100).drop_nulls().to_list()))
     if "." in marks and are_plain_fractions(head):
         mark, values = ".", cells.cast(pl.Float64, strict=False)
     elif all(map(_PLAIN.fullmatch, head)):
@@ -37,7 +43,15 @@ def plain_numbers(cells: pl.Series, marks: Collection[str]) -> tuple[str, pl.Ser
         mark, values = ",", cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     else:
         return None
-    return (mark, values) if values.null_count() == cells.null_count() else None
+    if values.null_count() > cells.null_count():
+        unread = cells.filter(values.is_null()).drop_nulls().unique()
+        if not (head and all(map(_is_marker, unread))):
+            return None
+    return mark, values
+
+
+def _is_marker(cell: str) -> bool:
+    return cell.strip().lower() in MISSING_MARKERS
 
 
 def number_readings(cells: pl.Series, marks: Collection[str]) -> dict[str, pl.Series]:

@@ -31,6 +31,8 @@ class ReadOptions:
     weight: str | None = None
     rows: range | None = None
     """Only these rows of a Parquet file, which is how workers share one."""
+    keep_empty: bool = False
+    """Whether a row of empty cells counts, as one in which every value is missing."""
 
     def __post_init__(self) -> None:
         for name in ("missing", "categorical", "ignore"):

@@ -1,0 +1,82 @@
+"""What separates and quotes the cells of a CSV file. CleverCSV chooses where there is doubt."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from glasstree.errors import GlasstreeError
+from glasstree.files import raw
+from glasstree.files.header import HEAD_ROWS
+
+_SAMPLE_CHARACTERS = 1 << 15
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None
+    padding: re.Pattern[bytes] | None
+    """Matches a quoted cell with the spaces around it, if the file has such."""
+
+    def rows(self, text: io.TextIOBase) -> Iterator[tuple[int, list[str]]]:
+        """Each row with the number of its last line: slow, but it can tell where a fault is."""
+        csv.field_size_limit(2**31 - 1)
+        reader = csv.reader(
+            text,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=bool(self.padding),
+        )
+        return ((reader.line_num, row) for row in reader)
+
+    def count_quotes(self, data: bytes) -> int:
+        return raw.count(data, self.quote) if self.quote and self.quote.encode() in data else 0
+
+    def unpadded(self, data: bytes) -> bytes:
+        """polars takes a quote that follows a space for text, so those spaces have to go."""
+        return self.padding.sub(rb"\1", data) if self.padding else data
+
+
+def find_dialect(file: io.TextIOBase, separator: str | None) -> Dialect:
+    sample = _sample(file)
+    if sample.count("\0") > len(sample) / 10:
+        raise GlasstreeError("It is not a table in text. If it is UTF-16, pass --encoding.")
+    separator, quote = _sniff(sample, separator)
+    edge = f"(?:^|(?<={re.escape(separator)}))"
+    if quote in sample and not re.search(f"{edge} *{quote}", sample, re.MULTILINE):
+        return Dialect(separator, None, None)  # They are inches, or speech.
+    if separator != " " and re.search(f"{edge} +{quote}", sample, re.MULTILINE):
+        cell = f"{edge} *((?:{quote}[^{quote}]*{quote})+) *"
+        return Dialect(separator, quote, re.compile(cell.encode(), re.MULTILINE))
+    return Dialect(separator, quote, None)
+
+
+def _sniff(sample: str, separator: str | None) -> tuple[str, str]:
+    """The separator and the quote."""
+    offered = [separator] if separator else [mark for mark in ",;\t|" if mark in sample] or [","]
+    if len(offered) == 1 and "'" not in sample:
+        return offered[0], '"'  # With nothing to choose from, spare the sniffer's slow import.
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample.replace("\0", ""), delimiters=offered)
+    if not dialect and len(offered) > 1:
+        raise GlasstreeError("Cannot tell what separates its columns. Pass --separator.")
+    quote = "'" if dialect and dialect.quotechar == "'" else '"'
+    return separator or (dialect and dialect.delimiter) or ",", quote
+
+
+def _sample(file: io.TextIOBase) -> str:
+    """The first lines, ending outside quotes."""
+    lines, size, quotes = [], 0, 0
+    for line in islice(file, 2 * HEAD_ROWS):
+        lines.append(line)
+        size, quotes = size + len(line), quotes + line.count('"')
+        if quotes % 2 == 0 and (
+            len(lines) >= HEAD_ROWS or (size > _SAMPLE_CHARACTERS and len(lines) > 3)
+        ):
+            break
+    return "".join(lines)
