@@ -151,10 +151,11 @@ def _open_pandas(X: Any) -> Columns:
         dtype, *others = set(X.dtypes.tolist()) or [None]
         if others or not (isinstance(dtype, np.dtype) and dtype.kind == "f"):
             return None
-        # pandas does not say whether `to_numpy` would copy, but its columns show it.
-        owners = [column(index).to_numpy().base for index in (0, len(labels) // 2, -1)]
-        is_view = all(owner is owners[0] is not None for owner in owners)
-        return MatrixTable(X.to_numpy()) if is_view or X.size < _SMALL else None
+        if X.size >= _SMALL:  # pandas does not say if `to_numpy` copies, but the columns show it.
+            owners = [column(index).to_numpy().base for index in (0, len(labels) // 2, -1)]
+            if not all(owner is owners[0] is not None for owner in owners):
+                return None
+        return MatrixTable(X.to_numpy())
 
     return Columns(list(map(str, labels)), len(X), column, as_matrix=as_matrix)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from glasstree.convert import as_tree
 from glasstree.errors import check_choice
-from glasstree.explain.paths import RuleTexts
 from glasstree.explain.routes import (
     Visits,
     class_position,
@@ -14,10 +13,13 @@ from glasstree.explain.routes import (
     default_classes,
     steps,
     tested_names,
+    threads_of,
 )
 from glasstree.explain.tables import Repeated, frame_like
-from glasstree.kernels.arrays import Array
+from glasstree.kernels.arrays import Ints
+from glasstree.kernels.threads import Threads
 from glasstree.model.text import ROOT
+from glasstree.model.tree import Tree
 
 
 def explain(
@@ -47,33 +49,51 @@ def explain(
     """
     check_choice("`by`", by, ("rule", "column"))
     tree = as_tree(model)
-    table = tree.encode(X)
-    rows = np.arange(table.n_rows)
-    if classes is None:
-        outputs = default_classes(tree, table)
-    else:
-        asked = [class_position(tree, c) for c in (classes if np.ndim(classes) else [classes])]
-        rows, outputs = rows.repeat(len(asked)), np.tile(np.array(asked, np.intp), len(rows))
-        table = table.subset(rows)
-    visits, added = Visits.of(tree, table), steps(tree)
-    contributions: Array
-    if len(outputs) and outputs.min() == outputs.max():
-        contributions = added[:, outputs[0]].take(visits.nodes)
-    else:
-        contributions = added[visits.nodes, visits.spread(outputs)]
+    with threads_of(model) as threads:
+        table = tree.encode(X, threads)
+        rows = np.arange(table.n_rows)
+        if classes is None:
+            outputs = default_classes(tree, table, threads)
+        else:
+            asked = [class_position(tree, c) for c in (classes if np.ndim(classes) else [classes])]
+            outputs = np.tile(np.array(asked, np.intp), len(rows))
+            if len(asked) != 1:
+                rows = rows.repeat(len(asked))
+                table = table.subset(rows)
+        visits = Visits.of(tree, table, threads)
+        if by == "rule":
+            counts, parts = np.diff(visits.starts), _by_rule(tree, visits, outputs)
+        else:
+            counts, parts = _by_column(tree, visits, outputs, threads)
+        columns = {"row": lambda: rows.repeat(counts), **parts}
+        if not tree.target.is_regression:
+            columns["class"] = lambda: Repeated(tree.target.classes, outputs, counts)
+        return frame_like(X, columns, threads, len(visits.nodes))
 
-    counts: Any = visits.counts
-    if by == "rule":
-        rule = Repeated.worded(visits.nodes, RuleTexts(tree).of_node)
-        parts = {"node": visits.nodes, "rule": rule}
-    else:
-        names = [f"({ROOT})", *tested_names(tree)]
-        counts = len(names)
-        cells = visits.spread(np.arange(len(rows)) * counts) + column_places(tree)[visits.nodes]
-        contributions = np.bincount(cells, contributions, len(rows) * counts)
-        places = np.tile(np.arange(counts), len(rows))
-        parts = {"column": Repeated.worded(places, names.__getitem__)}
-    columns: dict[str, Any] = {"row": rows.repeat(counts), **parts, "contribution": contributions}
-    if not tree.target.is_regression:
-        columns["class"] = Repeated(tree.target.classes, outputs.repeat(counts))
-    return frame_like(X, columns)
+
+def _by_rule(tree: Tree, visits: Visits, outputs: Ints) -> dict[str, Any]:
+    added, nodes = steps(tree), visits.nodes
+
+    def contributions() -> Any:
+        if len(outputs) and outputs.min() == outputs.max():
+            return added[:, outputs[0]].take(nodes)
+        cells = visits.spread(np.multiply(outputs, len(added), dtype=np.intp))
+        return added.T.take(np.add(cells, nodes, out=cells))
+
+    return {
+        "node": nodes,
+        "rule": lambda: Repeated.worded(nodes, tree.rule_texts.of_node),
+        "contribution": contributions,
+    }
+
+
+def _by_column(
+    tree: Tree, visits: Visits, outputs: Ints, threads: Threads
+) -> tuple[Any, dict[str, Any]]:
+    """The lines for each row, and the columns."""
+    names = [f"({ROOT})", *tested_names(tree)]
+    texts = Repeated.worded(np.arange(len(names)), names.__getitem__)
+    return len(names), {
+        "column": lambda: Repeated(texts.values, np.tile(texts.positions, len(outputs))),
+        "contribution": visits.totals(steps(tree), outputs, column_places(tree), threads).ravel(),
+    }

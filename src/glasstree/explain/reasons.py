@@ -7,7 +7,6 @@ import numpy as np
 from glasstree.convert import as_tree
 from glasstree.data.table import Table
 from glasstree.errors import GlasstreeError, check_choice
-from glasstree.explain.paths import RuleTexts
 from glasstree.explain.routes import (
     Visits,
     class_position,
@@ -15,9 +14,11 @@ from glasstree.explain.routes import (
     default_classes,
     steps,
     tested_names,
+    threads_of,
 )
 from glasstree.explain.tables import Repeated, frame_like
 from glasstree.kernels.arrays import Floats
+from glasstree.kernels.threads import Threads
 from glasstree.model.tree import Link, Tree
 
 
@@ -44,31 +45,25 @@ def reasons(model: Any, X: Any, top: int = 4, *, toward: Any = None) -> Any:
     if top < 1:
         raise GlasstreeError(f"Ask for at least one reason, not {top}.")
     tree = as_tree(model)
-    table = tree.encode(X)
-    outputs, sign = default_classes(tree, table), 1
-    if toward is not None and tree.target.is_regression:
-        check_choice("`toward`", toward, ("high", "low"))
-        sign = 1 if toward == "high" else -1
-    elif toward is not None:
-        outputs = np.full(table.n_rows, class_position(tree, toward))
-
-    visits, names = _outcomes(tree, table), tested_names(tree)
-    all_effects = sign * _against_average(tree)
-    effects = all_effects[visits.nodes, visits.spread(outputs)]
-    places = column_places(tree)
-    places = np.concatenate([places, places[1::2]])[visits.nodes]
-    shape = (table.n_rows, len(names) + 1)
-    cells = visits.spread(np.arange(table.n_rows) * shape[1]) + places
-    totals = np.bincount(cells, effects, shape[0] * shape[1]).reshape(shape)[:, 1:]
-    largest, strongest = np.full(shape[0] * shape[1], -np.inf), np.zeros(shape, np.intp)
-    np.maximum.at(largest, cells, effects)
-    leading = effects == largest[cells]
-    strongest.flat[cells[leading]] = visits.nodes[leading]
+    names, places, sign = tested_names(tree), column_places(tree), 1
+    with threads_of(model) as threads:
+        table = tree.encode(X, threads)
+        outputs = default_classes(tree, table, threads)
+        if toward is not None and tree.target.is_regression:
+            check_choice("`toward`", toward, ("high", "low"))
+            sign = 1 if toward == "high" else -1
+        elif toward is not None:
+            outputs = np.full(table.n_rows, class_position(tree, toward))
+        all_effects = sign * _against_average(tree)
+        places = np.concatenate([places, places[1::2]])
+        strongest = np.full((table.n_rows, len(names) + 1), -1)
+        visits = _outcomes(tree, table, threads)
+        totals = visits.totals(all_effects, outputs, places, threads, strongest)[:, 1:]
 
     order = np.argsort(-totals, axis=1, kind="stable")[:, :top]
     rounding = 1e-12 * np.abs(all_effects[1:]).max(initial=0)
     rows, ranks = np.nonzero(np.take_along_axis(totals, order, axis=1) > rounding)
-    chosen, texts = order[rows, ranks], RuleTexts(tree)
+    chosen, texts = order[rows, ranks], tree.rule_texts
     columns: dict[str, Any] = {
         "row": rows,
         "rank": ranks + 1,
@@ -84,13 +79,15 @@ def reasons(model: Any, X: Any, top: int = 4, *, toward: Any = None) -> Any:
     return frame_like(X, columns)
 
 
-def _outcomes(tree: Tree, table: Table) -> Visits:
+def _outcomes(tree: Tree, table: Table, threads: Threads) -> Visits:
     """The nodes reached and, numbered after all nodes, the splitters left by neither branch."""
     if not tree.alternating:
-        return Visits.of(tree, table)
-    reached = tree.router.reached(table)
+        return Visits.of(tree, table, threads)
+    reached = tree.router.reached(table, threads)
     neither = reached[:, tree.splits.parent] & ~reached[:, 1::2] & ~reached[:, 2::2]
-    return Visits.flagged(np.hstack([reached, neither]))
+    padding = np.zeros((len(reached), -(tree.n_nodes + tree.n_splits) % 64), bool)
+    marks = np.packbits(np.hstack([reached, neither, padding]), axis=1, bitorder="little")
+    return Visits.marked(np.ascontiguousarray(marks).view(np.uint64), threads)
 
 
 def _against_average(tree: Tree) -> Floats:

@@ -1,48 +1,90 @@
 """The nodes that each row reaches, and what each of them adds to its score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from glasstree.data.frames import SERIAL
 from glasstree.data.labels import encode_target, encode_weights
 from glasstree.data.table import Table
 from glasstree.errors import GlasstreeError, listing
-from glasstree.kernels.arrays import Array, Bools, Floats, Ints
+from glasstree.kernels import visits
+from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.threads import Threads
 from glasstree.model.text import estimates
 from glasstree.model.tree import Tree
+
+_NOT_WANTED = np.empty((0, 0), np.int64)
 
 
 @dataclass
 class Visits:
-    """The nodes reached, one row after another and in node order, and how many each row has."""
+    """The nodes reached, one row after another and in node order, and where each row's start."""
 
     nodes: Ints
-    counts: Ints
+    starts: Ints
 
     @classmethod
-    def of(cls, tree: Tree, table: Table) -> "Visits":
+    def of(cls, tree: Tree, table: Table, threads: Threads = SERIAL) -> "Visits":
         if tree.alternating:
-            return cls.flagged(tree.router.reached(table))
-        nodes = tree.router.leaves(table)
-        counts = tree.depths[nodes] + 1
-        visited, places = np.zeros(counts.sum(), np.int64), counts.cumsum() - 1
-        while len(nodes):  # All rows climb together, and drop out at the root.
-            visited[places] = nodes
-            climbing = nodes > 0
-            nodes, places = tree.parents[nodes[climbing]], places[climbing] - 1
-        return cls(visited, counts)
+            return cls.marked(tree.router.marks(table, threads), threads)
+        leaves = tree.router.leaves(table, threads)
+        return cls._listed(
+            tree.depths.take(leaves) + 1,
+            lambda rows, *room: visits.list_paths(leaves[rows], tree.parents, *room),
+            threads,
+        )
 
     @classmethod
-    def flagged(cls, reached: Bools) -> "Visits":
-        starts, places = np.arange(len(reached) + 1) * reached.shape[1], np.flatnonzero(reached)
-        counts = np.diff(places.searchsorted(starts))
-        places -= starts[:-1].repeat(counts)
-        return cls(places, counts)
+    def marked(cls, marks: Array, threads: Threads) -> "Visits":
+        """From rows of 64-bit words, with a bit for each node."""
+        counts = np.einsum("ij->i", np.bitwise_count(marks), dtype=np.int64)
+        return cls._listed(
+            counts, lambda rows, *room: visits.list_marked(marks[rows], *room), threads
+        )
+
+    @classmethod
+    def _listed(
+        cls, counts: Ints, fill: Callable[[slice, Ints, Ints], None], threads: Threads
+    ) -> "Visits":
+        starts = np.zeros(len(counts) + 1, np.int64)
+        counts.cumsum(out=starts[1:])
+        nodes = np.empty(starts[-1], np.int64)
+        threads.share(lambda rows: fill(rows, starts[rows.start :], nodes), starts, 2)
+        return cls(nodes, starts)
 
     def spread(self, by_row: Any) -> Any:
         """A value for each row, repeated for each of its visits."""
-        return by_row.repeat(self.counts)
+        return by_row.repeat(self.starts[1:] - self.starts[:-1])
+
+    def totals(
+        self,
+        values: Floats,
+        outputs: Ints,
+        places: Ints,
+        threads: Threads,
+        strongest: Ints = _NOT_WANTED,
+    ) -> Floats:
+        """Rows × places: the sum of `values` (nodes × outputs) over a row's nodes of each place.
+
+        `strongest`, of the same shape and full of -1, gets the node that adds most to each.
+        """
+        totals = np.zeros((len(outputs), places.max() + 1))
+        outputs, values = outputs.astype(np.intp), values.copy()  # One type, so one compilation.
+
+        def add(rows: slice) -> None:
+            given = (self.starts[rows.start :], self.nodes, outputs[rows], values, places)
+            visits.add_by_place(*given, totals[rows], strongest[rows])
+
+        threads.share(add, self.starts, 2)
+        return totals
+
+
+def threads_of(model: Any) -> Threads:
+    """As many as the model would predict with."""
+    return Threads(getattr(model, "n_jobs", None))
 
 
 def steps(tree: Tree) -> Floats:
@@ -58,10 +100,10 @@ def steps(tree: Tree) -> Floats:
     return tree.values
 
 
-def default_classes(tree: Tree, table: Table) -> Ints:
+def default_classes(tree: Tree, table: Table, threads: Threads) -> Ints:
     """The column of `steps` to explain each row by: the positive class, or the predicted one."""
     if len(tree.target.classes) > 2:
-        return tree.class_of(tree.scores(table))
+        return tree.results(tree.class_of, table, threads.count)
     return np.full(table.n_rows, tree.target.positive if tree.target.is_binary else 0, np.int8)
 
 
@@ -94,4 +136,4 @@ def column_places(tree: Tree) -> Ints:
 
 
 def tested_names(tree: Tree) -> list[str]:
-    return [tree.schema.names[column] for column in tree.router.columns.tolist()]
+    return [tree.schema.columns[column].name for column in tree.router.columns.tolist()]

@@ -6,11 +6,11 @@ import numpy as np
 
 from glasstree.convert import as_tree
 from glasstree.errors import GlasstreeError
-from glasstree.explain.paths import RuleTexts
 from glasstree.explain.routes import Visits, actual_values, row_weights, steps
 from glasstree.explain.scorecard import Scorecard, scale_of
 from glasstree.explain.tables import frame_like
 from glasstree.kernels.arrays import Floats, Ints
+from glasstree.model.paths import RuleTexts
 from glasstree.model.text import reading_order, training_outcomes
 from glasstree.model.tree import Tree
 from glasstree.model.wording import OR_MISSING

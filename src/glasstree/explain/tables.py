@@ -2,12 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
+from glasstree.data.frames import SERIAL
 from glasstree.kernels.arrays import Array, Ints
+from glasstree.kernels.threads import Threads
+
+# Below this many lines, plain Python is quicker than polars' set-up.
+_FEW_LINES = 1000
 
 
 @dataclass
@@ -16,6 +23,8 @@ class Repeated:
 
     values: Sequence[Any]
     positions: Ints
+    counts: Ints | int | None = None
+    """How many lines in a row each position stands for."""
 
     @classmethod
     def worded(cls, numbers: Ints, word: Callable[[int], str]) -> "Repeated":
@@ -30,52 +39,64 @@ class Repeated:
         ]
         return cls(list(texts), codes.take(numbers))
 
+    def spread(self, by_position: Array) -> Array:
+        """An entry for each line, from one for each position."""
+        return by_position if self.counts is None else by_position.repeat(self.counts)
 
-def frame_like(X: Any, columns: Mapping[str, Array | Sequence[Any] | Repeated]) -> Any:
-    """A pandas or Arrow table if `X` is one, else polars. NaN becomes the library's null."""
-    build = _polars
+
+def frame_like(
+    X: Any, columns: Mapping[str, Any], threads: Threads = SERIAL, n_lines: int = 0
+) -> Any:
+    """A pandas or Arrow table if `X` is one, else polars. NaN becomes the library's null.
+
+    A column is an array, a list or `Repeated`, or a function that `threads` call to make one.
+    """
     if nw.dependencies.is_pandas_dataframe(X):
-        build = _pandas
+        native, joined = _for_pandas, partial(import_module("pandas").DataFrame, copy=False)
     elif nw.dependencies.is_pyarrow_table(X):
-        build = _arrow
-    return build({name: _plain_unless_text(column) for name, column in columns.items()})
+        native, joined = _for_arrow, import_module("pyarrow").table
+    else:
+        native, joined = _for_polars, import_module("polars").DataFrame
+
+    def made(column: Any) -> Any:
+        column = column() if callable(column) else column
+        if isinstance(column, Repeated) and not all(isinstance(v, str) for v in column.values):
+            column = column.spread(np.array(column.values).take(column.positions))
+        return native(column)
+
+    parts = threads.map(made, list(columns.values()), 4 * n_lines)
+    return joined(dict(zip(columns, parts, strict=True)))
 
 
-def _plain_unless_text(column: Any) -> Any:
-    if isinstance(column, Repeated) and not all(isinstance(v, str) for v in column.values):
-        return np.array(column.values).take(column.positions)
-    return column
-
-
-def _pandas(columns: dict[str, Any]) -> Any:
+def _for_pandas(column: Any) -> Any:
     import pandas as pd
 
-    def native(column: Any) -> Any:
-        if isinstance(column, Repeated):
-            return pd.Categorical.from_codes(column.positions, column.values, validate=False)
+    if not isinstance(column, Repeated):
         return column
+    codes = column.spread(column.positions.astype(np.min_scalar_type(-1 - len(column.values))))
+    return pd.Categorical.from_codes(
+        codes, dtype=pd.CategoricalDtype(column.values), validate=False
+    )
 
-    return pd.DataFrame({name: native(column) for name, column in columns.items()}, copy=False)
 
-
-def _arrow(columns: dict[str, Any]) -> Any:
+def _for_arrow(column: Any) -> Any:
     import pyarrow as pa
 
-    def native(column: Any) -> Any:
-        if isinstance(column, Repeated):
-            values = pa.array(column.values, pa.string())
-            return pa.DictionaryArray.from_arrays(column.positions, values)
+    if not isinstance(column, Repeated):
         return pa.array(column, from_pandas=True)
+    values = pa.array(column.values, pa.string())
+    return pa.DictionaryArray.from_arrays(column.spread(column.positions), values)
 
-    return pa.table({name: native(column) for name, column in columns.items()})
 
-
-def _polars(columns: dict[str, Any]) -> Any:
+def _for_polars(column: Any) -> Any:
     import polars as pl
 
-    def native(column: Any) -> Any:
-        if isinstance(column, Repeated):
-            return pl.Series(column.values, dtype=pl.String).gather(column.positions)
+    if not isinstance(column, Repeated):
         return pl.Series(column, nan_to_null=True)
-
-    return pl.DataFrame({name: native(column) for name, column in columns.items()})
+    positions = column.spread(column.positions)
+    if len(positions) < _FEW_LINES:
+        return pl.Series([column.values[at] for at in positions.tolist()], dtype=pl.String)
+    texts = pl.Series(column.values, dtype=pl.String)
+    if column.positions.min() == column.positions.max():
+        return texts.new_from_index(int(positions[0]), len(positions))
+    return texts.gather(positions)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import cached_property
 from importlib import import_module
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from glasstree.kernels.arrays import Array, Bools, Floats, Ints
 from glasstree.kernels.threads import Threads
 from glasstree.model.router import Finish, Router
 from glasstree.model.splits import Splits, frozen
+
+if TYPE_CHECKING:
+    from glasstree.model.paths import RuleTexts
 
 #: The columns of `Tree.stats` in regression.
 ROWS, MEAN, SQUARED_ERROR = 0, 1, 2
@@ -132,6 +135,13 @@ class Tree:
     def router(self) -> Router:
         return Router(self.splits, self.schema)
 
+    @cached_property
+    def rule_texts(self) -> "RuleTexts":
+        """Kept, since wording is most of the work of explaining a few rows."""
+        from glasstree.model.paths import RuleTexts
+
+        return RuleTexts(self)
+
     def encode(self, X: Any, threads: Threads = SERIAL) -> Table:
         """The columns of `X` that this tree tests, matched by name."""
         if isinstance(X, Table):
@@ -140,25 +150,36 @@ class Tree:
 
     def scores(self, X: Any, n_jobs: int | None = None) -> Floats:
         """Rows × outputs: the sum of the values that each row reaches."""
-        return self._results(np.asarray, X, n_jobs)
+        return self.results(np.asarray, X, n_jobs)
 
     def decision_function(self, X: Any, n_jobs: int | None = None) -> Floats:
         """Each row's score: one number for regression or the positive class, else one a class."""
         if is_dask(X):
             return self.lazily(Tree.decision_function, X)
-        return self._results(self._main, X, n_jobs)
+        return self.results(self._main, X, n_jobs)
 
     def predict_proba(self, X: Any, n_jobs: int | None = None) -> Floats:
         """Rows × classes, in the order of `classes`."""
         if is_dask(X):
             return self.lazily(Tree.predict_proba, X)
-        return self._results(self.probabilities_of, X, n_jobs)
+        return self.results(self.probabilities_of, X, n_jobs)
 
     def predict(self, X: Any, n_jobs: int | None = None) -> Array:
         """Each row's class, or its number in regression."""
         if is_dask(X):
             return self.lazily(Tree.predict, X)
-        return self._results(self._predictions_of, X, n_jobs)
+        return self.results(self._predictions_of, X, n_jobs)
+
+    def results(self, finish: Finish, X: Any, n_jobs: int | None) -> Array:
+        """`finish` of each row's scores."""
+        with Threads(n_jobs) as threads:
+            table = self.encode(X, threads)
+            if self.alternating:
+                return self.router.sums(table, self.values, threads, finish)
+            if table.n_rows < self.n_nodes:
+                return finish(self.values.take(self.router.leaves(table), axis=0))
+            by_node = np.ascontiguousarray(finish(self.values))
+            return self.router.leaves(table, threads, finish=lambda at: by_node.take(at, axis=0))
 
     def lazily(self, method: Callable[["Tree", Any, int | None], Array], X: Any) -> Array:
         """`method` on each partition of Dask input. That is a higher layer, looked up here."""
@@ -188,17 +209,6 @@ class Tree:
         cutoff, strict = self.cutoff
         positive = self._main(scores) > cutoff if strict else self._main(scores) >= cutoff
         return (positive if self.target.positive else ~positive).view(np.uint8)
-
-    def _results(self, finish: Finish, X: Any, n_jobs: int | None) -> Array:
-        """`finish` of each row's scores."""
-        with Threads(n_jobs) as threads:
-            table = self.encode(X, threads)
-            if self.alternating:
-                return self.router.sums(table, self.values, threads, finish)
-            if table.n_rows < self.n_nodes:
-                return finish(self.values.take(self.router.leaves(table), axis=0))
-            by_node = np.ascontiguousarray(finish(self.values))
-            return self.router.leaves(table, threads, finish=lambda at: by_node.take(at, axis=0))
 
     def _predictions_of(self, scores: Floats) -> Array:
         if self.target.is_regression:

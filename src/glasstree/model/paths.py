@@ -15,9 +15,12 @@ class RuleTexts:
     def __init__(self, tree: Tree, missing: str = OR_MISSING) -> None:
         self._tree, self._missing = tree, missing
         self._known: dict[int, Clauses] = {0: {}}
+        self._texts: dict[int, str] = {}
 
     def of_node(self, node: int) -> str:
-        return _joined(self._clauses(node))
+        if node not in self._texts:
+            self._texts[node] = _joined(self._clauses(node))
+        return self._texts[node]
 
     def of_neither(self, splitter: int) -> str:
         """The rule for rows that come to a splitter and take no branch."""
