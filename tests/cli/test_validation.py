@@ -8,7 +8,7 @@ from sklearn.model_selection import cross_val_predict
 import glasstree as gt
 from glasstree.cli import validation
 from glasstree.cli.rows import Labelled
-from glasstree.cli.validation import cross_validate, plan_folds
+from glasstree.cli.validation import cross_validate, fit_and_validate, plan_folds
 from glasstree.data.labels import describe_classes
 
 
@@ -23,6 +23,16 @@ def test_predictions_are_those_of_scikit_learns_cross_validation():
     estimator, plan = gt.TreeClassifier(max_splits=4, pruning=None), plan_folds(rows)
     expected = cross_val_predict(estimator, rows.X, rows.y, cv=plan.pairs, method="predict_proba")
     np.testing.assert_array_equal(cross_validate(estimator, rows, plan).predictions, expected)
+
+
+def test_two_fits_at_a_time_give_what_one_at_a_time_does():
+    rows = labelled(["a", "b", "c"] * 1000)
+    one, two = (
+        fit_and_validate(gt.ADTreeClassifier(3, n_jobs=n_jobs), rows, plan_folds(rows), print)
+        for n_jobs in (1, 2)
+    )
+    assert str(one.model.tree_) == str(two.model.tree_)
+    np.testing.assert_array_equal(one.validation.predictions, two.validation.predictions)
 
 
 def test_a_class_of_one_row_is_never_predicted_for_that_row():

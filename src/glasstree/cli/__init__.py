@@ -7,6 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
 
@@ -20,10 +21,7 @@ MISTAKE = 2
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     if arguments is None:
-        # The libraries make many objects that live to the end. Searching them for garbage, while
-        # importing and again at exit, would take a fifth of a short run.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+        _tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -37,6 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         note("Interrupted.")
+        if arguments is None:
+            _exit_now()
     except CycloptsError as error:
         note(f"Error: {_usage_text(error)}")
     except GlasstreeError as error:
@@ -46,6 +46,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         note("Error: Out of memory. Use fewer rows or columns.")
     return MISTAKE
+
+
+def _tune_process() -> None:
+    # The libraries make many objects that live to the end. Searching them for garbage, while
+    # importing and again at exit, would take a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # Our matrices are small, and after each product OpenBLAS's threads spin on the cores we need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def _exit_now() -> None:
+    """Python would wait for a fit that is running on another thread."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(MISTAKE)
 
 
 def _usage_text(error: CycloptsError) -> str:

@@ -14,6 +14,7 @@ from glasstree.data.frames import describe
 from glasstree.data.schema import Kind, Schema, Target
 from glasstree.errors import GlasstreeWarning, listing, warn
 from glasstree.kernels.arrays import Floats
+from glasstree.kernels.threads import Threads
 from glasstree.model.text import count_text, share_text
 from glasstree.model.wording import safe_text
 from glasstree.quality.leaks import giveaways
@@ -31,10 +32,11 @@ _MAX_CLASSES_LISTED = 6
 _MAX_LIKELY_CLASSES = 50
 
 
-def print_account(rows: Labelled, source: str, task_given: bool) -> None:
+def print_account(rows: Labelled, source: str, task_given: bool, n_jobs: int | None = None) -> None:
     # The account names the identifiers, so neither this nor the fit need warn of them.
     warnings.filterwarnings("ignore", ".* different text in nearly every row", GlasstreeWarning)
-    schema, table = describe(rows.X)
+    with Threads(n_jobs) as threads:
+        schema, table = describe(rows.X, threads=threads)
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
     training = Training(InMemory(Shard(table, rows.truth, weights)), schema, rows.target, len(rows))
     print_training(training, rows.y, rows.notes, source, task_given)

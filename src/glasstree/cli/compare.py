@@ -1,21 +1,20 @@
 """`glasstree compare`"""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
-from cyclopts import Parameter
 
 from glasstree.cli.account import print_account
 from glasstree.cli.boosting import Boosting
 from glasstree.cli.learners import ModelOptions, make_estimator
-from glasstree.cli.options import ColumnOptions, Count, FileOptions, Folds
+from glasstree.cli.options import ColumnOptions, Count, FileOptions, FitData, Folds, Output, given
 from glasstree.cli.outputs import check_outputs, write_table
-from glasstree.cli.progress import progress
+from glasstree.cli.progress import Say, progress
 from glasstree.cli.rows import Labelled, read_to_fit, source_name
 from glasstree.cli.terminal import note, print_table
 from glasstree.cli.validation import Plan, cross_validate, plan_folds
@@ -49,12 +48,12 @@ class Result:
 
 
 def run(
-    data: Path,
+    data: FitData,
     /,
     *,
     columns: ColumnOptions,
     plot: Path | None = None,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     folds: Folds = None,
     seed: Count = None,
     file: FileOptions = FileOptions(),
@@ -63,8 +62,6 @@ def run(
 
     Parameters
     ----------
-    data
-        The table to learn from, or - for standard input.
     plot
         Also draw size against quality, to a PNG, SVG or PDF file.
     output
@@ -79,7 +76,7 @@ def run(
         picture_format(plot)
     with progress("Reading"):
         rows = read_to_fit(data, columns, file)
-    plan = None if folds == 0 else plan_folds(rows, folds, seed)
+    plan = plan_folds(rows, folds, seed)
     if plan is None or len(rows.target.classes) == 1:
         raise GlasstreeError("A comparison needs two or more folds, rows and target values.")
     print_account(rows, source_name(data), columns.task is not None)
@@ -107,16 +104,14 @@ def _candidates(target: Target) -> Iterator[ModelOptions]:
 
 def _entries(rows: Labelled) -> Iterator[tuple[str, Any]]:
     for options in _candidates(rows.target):
-        changed = {k: v for k, v in vars(options).items() if v and k != "model"}
+        changed = {k: v for k, v in given(options).items() if k != "model"}
         flags = (f"--{name.replace('_', '-')} {value}" for name, value in changed.items())
         estimator = make_estimator(options, rows.target, rows.X.columns)
         yield " ".join([options.model, *flags]), estimator
     yield _YARDSTICK, Boosting(rows.target.is_regression)
 
 
-def _judge(
-    name: str, estimator: Any, rows: Labelled, plan: Plan, say: Callable[[str], None]
-) -> Result:
+def _judge(name: str, estimator: Any, rows: Labelled, plan: Plan, say: Say) -> Result:
     validation = cross_validate(estimator, rows, plan, lambda step: say(f"{name}. {step}"))
     truth, weights = rows.truth, np.ones(len(rows)) if rows.weights is None else rows.weights
     by_fold = [

@@ -1,12 +1,11 @@
 """`glasstree evaluate`"""
 
 import operator
-from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
 
 from glasstree.cli.figures import print_confusion, print_quality
-from glasstree.cli.options import Cluster, FileOptions, LabelOptions
+from glasstree.cli.options import Cluster, FileOptions, LabelledData, LabelOptions, Model
 from glasstree.cli.progress import progress
 from glasstree.cli.rows import LabelCount, labelled_batches, source_name
 from glasstree.data.labels import encode_target
@@ -19,23 +18,15 @@ from glasstree.quality import ClassQuality, Quality, measure, predictions_of
 
 
 def run(
-    model: Path,
-    data: Path,
+    model: Model,
+    data: LabelledData,
     /,
     *,
     labels: LabelOptions = LabelOptions(),
     cluster: Cluster = None,
     file: FileOptions = FileOptions(),
 ) -> None:
-    """Measure a saved model on labelled rows, which it should not have been fitted on.
-
-    Parameters
-    ----------
-    model
-        A file written by glasstree fit -o.
-    data
-        A table with the target and the columns that the model tests, or - for standard input.
-    """
+    """Measure a saved model on labelled rows, which it should not have been fitted on."""
     tree = load(model)
     with progress("Evaluating"):
         measured = partial(_measured, tree, labels)
@@ -56,7 +47,7 @@ def run(
 def _measured(
     tree: Tree, labels: LabelOptions, path: Path, file: FileOptions
 ) -> tuple[LabelCount, Quality | None]:
-    count = LabelCount(replace(tree.target, name=labels.target or tree.target.name))
+    count = LabelCount.start(tree, labels)
     parts = [_measure(tree, batch) for batch in labelled_batches(tree, path, labels, file, count)]
     return count, reduce(operator.add, parts) if parts else None
 

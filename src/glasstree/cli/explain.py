@@ -5,15 +5,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import polars as pl
 from cyclopts import Parameter
 
-from glasstree.cli.options import FileOptions, Names, Positive
-from glasstree.cli.outputs import check_outputs, write_table
+from glasstree.cli.options import Data, FileOptions, Keep, Model, Output, Positive
+from glasstree.cli.outputs import check_kept, check_outputs, write_table
 from glasstree.cli.rows import read_for
 from glasstree.cli.targets import find_class
 from glasstree.cli.terminal import note
@@ -41,6 +40,17 @@ _SHOWN = 10
 # A row takes many lines, so rows are explained a few at a time.
 _AT_ONCE = 10_000
 
+_Toward = Annotated[
+    str | None,
+    Parameter(
+        alias="--class",
+        metavar="CLASS",
+        allow_leading_hyphen=True,
+        help="The class to explain. By default the positive one of two, or the predicted one of "
+        "more. For reasons in regression, high or low.",
+    ),
+]
+
 
 @dataclass
 class Chosen:
@@ -52,45 +62,33 @@ class Chosen:
 
 
 def run(
-    model: Path,
-    data: Path,
+    model: Model,
+    data: Data,
     /,
     *,
     rows: Annotated[str | None, Parameter(alias="--row")] = None,
     by: Literal["rule", "column"] = "rule",
     reasons: Positive = None,
-    toward: Annotated[
-        str | None, Parameter(alias="--class", metavar="CLASS", allow_leading_hyphen=True)
-    ] = None,
+    toward: _Toward = None,
     csv: bool = False,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    keep: Annotated[Names, Parameter(alias="--id")] = (),
+    output: Output = None,
+    keep: Keep = (),
     file: FileOptions = FileOptions(),
 ) -> None:
     """Show how each row's score adds up, or the main reasons for it.
 
     Parameters
     ----------
-    model
-        A file written by glasstree fit -o.
-    data
-        A table with the columns that the model tests, or - for standard input.
     rows
-        Which rows, counting from 1, such as 3 or 1,20-25 or all. By default the first 10, and
-        in CSV all.
+        Which rows, counting from 1: 3, or 1,20-25, or all. By default 1-10, and in CSV all.
     by
         List the rules that a row meets, or their totals by column.
     reasons
         List instead at most this many columns that count most against a row.
-    toward
-        The class to explain. By default the positive one of two, or the predicted one of more.
-        For reasons in regression, high or low.
     csv
         Print CSV, with nothing rounded.
     output
         A CSV or Parquet file to write.
-    keep
-        Columns to copy to the output, such as an identifier.
     """
     check_outputs(table=output, inputs=[model, data])
     tree = load(model)
@@ -145,8 +143,7 @@ def _chosen(batches: Iterable[Batch], ranges: list[tuple[int, float]]) -> Iterat
 
 
 def _numbered(lines: pl.DataFrame, part: Chosen) -> pl.DataFrame:
-    for name in set(part.kept.columns) & set(lines.columns):
-        raise GlasstreeError(f"Cannot keep column {name!r}: the output has its own. Rename it.")
+    check_kept(part.kept, lines)
     places = lines["row"].to_numpy()
     numbers = pl.Series("row", part.numbers[places])
     return pl.DataFrame([numbers, *(column[places] for column in part.kept), *lines.drop("row")])

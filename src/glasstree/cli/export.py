@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from glasstree.atomic import replacing
-from glasstree.cli.options import Names
+from glasstree.cli.options import Model, Names, Output
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.terminal import note
 from glasstree.errors import GlasstreeError
@@ -22,11 +22,11 @@ _BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
 
 
 def run(
-    model: Path,
+    model: Model,
     /,
     format: Annotated[str | None, Parameter(alias="-f")] = None,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     dialect: str | None = None,
     table: str | None = None,
     keep: Names = (),
@@ -37,8 +37,6 @@ def run(
 
     Parameters
     ----------
-    model
-        A file written by `glasstree fit -o`.
     format
         sql, python, c, pmml, onnx or dot. By default, what the output's name ends in.
     output

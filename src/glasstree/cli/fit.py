@@ -1,20 +1,21 @@
 """`glasstree fit`"""
 
 import sys
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from glasstree.cli.account import print_account
 from glasstree.cli.figures import print_quality
 from glasstree.cli.learners import ModelOptions, make_estimator
-from glasstree.cli.options import Cluster, ColumnOptions, FileOptions, Folds
+from glasstree.cli.options import Cluster, ColumnOptions, FileOptions, FitData, Folds
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.progress import progress
 from glasstree.cli.rows import Labelled, read_to_fit, source_name
 from glasstree.cli.terminal import note, print_prose
-from glasstree.cli.validation import Validation, cross_validate, fit_rows, plan_folds
+from glasstree.cli.validation import Fitted, Validation, fit_and_validate, plan_folds
 from glasstree.convert import save
 from glasstree.errors import GlasstreeError
 from glasstree.model.text import count_text, tree_text
@@ -25,7 +26,7 @@ _MAX_SPLITS_PRINTED = 100
 
 
 def run(
-    data: Path,
+    data: FitData,
     /,
     *,
     columns: ColumnOptions,
@@ -40,8 +41,6 @@ def run(
 
     Parameters
     ----------
-    data
-        A CSV, TSV, Parquet, Excel or ARFF file, or - for standard input.
     output
         Save the model in this JSON file.
     report
@@ -60,9 +59,10 @@ def run(
                 "--report does not work with --cluster. Save the model with -o, and run "
                 "glasstree report on one of the files."
             )
-        model, n_rows, validation = fit_on_cluster(cluster, data, columns, folds, learner, file)
+        fit = partial(fit_on_cluster, cluster)
     else:
-        model, n_rows, validation = _fit_in_memory(report, data, columns, folds, learner, file)
+        fit = partial(_fit_in_memory, report)
+    model, n_rows, validation = fit(data, columns, folds, learner, file)
     if output:
         save(model, output)
     _print_tree(model.tree_, saved=output is not None)
@@ -80,7 +80,7 @@ def _fit_in_memory(
     folds: int | None,
     learner: ModelOptions,
     file: FileOptions,
-) -> tuple[Any, int, Validation | None]:
+) -> Fitted:
     if report:
         from glasstree.draw import require_report
 
@@ -88,15 +88,14 @@ def _fit_in_memory(
     with progress("Reading"):
         rows = read_to_fit(data, columns, file)
     estimator = make_estimator(learner, rows.target, rows.X.columns)
-    plan = None if folds == 0 else plan_folds(rows, folds, learner.seed)
-    print_account(rows, source_name(data), columns.task is not None)
+    plan = plan_folds(rows, folds, learner.seed)
+    print_account(rows, source_name(data), columns.task is not None, learner.jobs)
     with progress("Fitting") as say:
-        model = fit_rows(estimator, rows)
-        validation = cross_validate(estimator, rows, plan, say) if plan else None
+        fitted = fit_and_validate(estimator, rows, plan, say)
         if report:
             say("Writing the report")
-            _write_report(report, model, rows, validation, source_name(data))
-    return model, len(rows), validation
+            _write_report(report, fitted, rows, source_name(data))
+    return fitted
 
 
 def _print_tree(tree: Tree, saved: bool) -> None:
@@ -118,11 +117,10 @@ def _print_validation(tree: Tree, n_rows: int, validation: Validation | None) ->
     print_prose(fitted, "Each row measured was held out from a repeat of the whole fit.")
 
 
-def _write_report(
-    path: Path, model: Any, rows: Labelled, validation: Validation | None, source: str
-) -> None:
+def _write_report(path: Path, fitted: Fitted, rows: Labelled, source: str) -> None:
     from glasstree.draw import report
 
+    model, _, validation = fitted
     report(
         model,
         rows.X,

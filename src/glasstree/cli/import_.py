@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from glasstree.cli.options import Names
+from glasstree.cli.options import Names, Output
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.terminal import note
 from glasstree.convert.weka import from_weka
@@ -17,7 +17,7 @@ def run(
     text: Annotated[Path, Parameter(allow_leading_hyphen=True)],
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     target: Annotated[str, Parameter(alias="-t", metavar="COLUMN")] = "class",
     dates: Names = (),
     encoding: str | None = None,

@@ -1,13 +1,13 @@
 """From options to an estimator."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter, Token, validators
 
 import glasstree
-from glasstree.cli.options import Count, Names, Positive
+from glasstree.cli.options import Count, Names, Positive, given
 from glasstree.data.schema import Target
 from glasstree.errors import GlasstreeError
 from glasstree.files import find_column
@@ -87,8 +87,8 @@ def make_estimator(options: ModelOptions, target: Target, columns: Sequence[str]
     known = estimator.get_params()
     renamed = _PARAMETERS | ({"max_splits": "n_rounds"} if "n_rounds" in known else {})
     settings: dict[str, Any] = {"pos_label": target.positive_label} if target.is_binary else {}
-    for option, value in asdict(options).items():
-        if option == "model" or value in (None, ()):
+    for option, value in given(options).items():
+        if option == "model":
             continue
         parameter = renamed.get(option, option)
         if parameter not in known:

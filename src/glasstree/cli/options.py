@@ -2,7 +2,8 @@
 
 import csv
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter, Token, validators
@@ -35,6 +36,29 @@ Cluster = Annotated[
         help="Work on a Dask cluster. DATA may then be a folder, or a pattern in quotes.",
     ),
 ]
+Model = Annotated[Path, Parameter(help="A file written by glasstree fit -o.")]
+FitData = Annotated[
+    Path, Parameter(help="A CSV, TSV, Parquet, Excel or ARFF file, or - for standard input.")
+]
+Data = Annotated[
+    Path, Parameter(help="A table with the columns that the model tests, or - for standard input.")
+]
+LabelledData = Annotated[
+    Path,
+    Parameter(
+        help="A table with the target and the columns that the model tests, "
+        "or - for standard input."
+    ),
+]
+Output = Annotated[Path | None, Parameter(alias="-o")]
+Keep = Annotated[
+    Names, Parameter(alias="--id", help="Columns to copy to the output, such as an identifier.")
+]
+
+
+def given(options: Any) -> dict[str, Any]:
+    """The options of a group that the user has set."""
+    return {name: value for name, value in asdict(options).items() if value not in (None, ())}
 
 
 @Parameter(name="*", group=Group("Reading the file", sort_key=4))

@@ -43,15 +43,21 @@ def check_outputs(
         raise GlasstreeError(f"Cannot write a table as {suffix}. Name a .csv or .parquet file.")
 
 
+def check_kept(kept: pl.DataFrame, results: pl.DataFrame) -> None:
+    for name in kept.columns:
+        if name in results.columns:
+            raise GlasstreeError(f"Cannot keep column {name!r}: the output has its own. Rename it.")
+
+
 def write_table(frames: Iterable[pl.DataFrame], path: Path | None) -> None:
     """Parquet if the file's name asks for it, and otherwise CSV."""
     if path and path.suffix.lower() == ".parquet":
         _write_parquet(frames, path)
     else:
-        write_csv(frames, path)
+        _write_csv(frames, path)
 
 
-def write_csv(frames: Iterable[pl.DataFrame], path: Path | None) -> None:
+def _write_csv(frames: Iterable[pl.DataFrame], path: Path | None) -> None:
     """Stream frames of the same columns to a file, or to standard output, as UTF-8."""
     sys.stdout.flush()
     separator = "\t" if path and path.suffix.lower() == ".tsv" else ","

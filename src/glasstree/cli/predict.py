@@ -5,29 +5,26 @@ from collections.abc import Generator, Iterable
 from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Annotated
 
 import polars as pl
-from cyclopts import Parameter
 
-from glasstree.cli.options import Cluster, FileOptions, Names
-from glasstree.cli.outputs import check_outputs, write_table
+from glasstree.cli.options import Cluster, Data, FileOptions, Keep, Model, Names, Output
+from glasstree.cli.outputs import check_kept, check_outputs, write_table
 from glasstree.cli.progress import progress
 from glasstree.cli.rows import read_for
 from glasstree.data.table import Table
-from glasstree.errors import GlasstreeError
 from glasstree.files import Batch
 from glasstree.model.file import load
 from glasstree.model.tree import Tree
 
 
 def run(
-    model: Path,
-    data: Path,
+    model: Model,
+    data: Data,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    keep: Annotated[Names, Parameter(alias="--id")] = (),
+    output: Output = None,
+    keep: Keep = (),
     cluster: Cluster = None,
     file: FileOptions = FileOptions(),
 ) -> None:
@@ -35,14 +32,8 @@ def run(
 
     Parameters
     ----------
-    model
-        A file written by glasstree fit -o.
-    data
-        A table with the columns that the model tests, or - for standard input.
     output
         A CSV or Parquet file to write. By default, CSV on standard output.
-    keep
-        Columns to copy to the output, such as an identifier.
     """
     check_outputs(table=output, inputs=[model, data])
     tree = load(model)
@@ -59,7 +50,7 @@ def run(
         write_table(frames, output)
 
 
-def scored(tree: Tree, table: Table) -> pl.DataFrame:
+def _scored(tree: Tree, table: Table) -> pl.DataFrame:
     """`prediction`, and `probability_CLASS` for each class."""
     scores = tree.scores(table)
     if tree.target.is_regression:
@@ -78,7 +69,6 @@ def _predicted(tree: Tree, keep: Names, path: Path, file: FileOptions) -> pl.Dat
 
 def _predictions(tree: Tree, batches: Iterable[Batch]) -> Generator[pl.DataFrame]:
     for batch in batches:
-        predictions = scored(tree, batch.table)
-        if clash := [name for name in batch.kept.columns if name in predictions.columns]:
-            raise GlasstreeError(f"Cannot keep column {clash[0]!r}: the output has its own.")
+        predictions = _scored(tree, batch.table)
+        check_kept(batch.kept, predictions)
         yield pl.DataFrame([*batch.kept, *predictions])

@@ -12,10 +12,13 @@ from glasstree.progress import watch
 _PATIENCE = 2.0
 _LOG_EVERY = 15.0
 
+#: Names the next step.
+Say = Callable[[str], None]
+
 
 @contextmanager
-def progress(doing: str) -> Iterator[Callable[[str], None]]:
-    """Yields a function that names the next step. Learners add their own detail to it."""
+def progress(doing: str) -> Iterator[Say]:
+    """Learners add their own detail to the name of the step."""
     start, finished, detail = time.monotonic(), threading.Event(), ""
 
     def say(step: str) -> None:

@@ -1,13 +1,13 @@
 """`glasstree prune`"""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter, Token
 
-from glasstree.cli.options import Count, FileOptions, LabelOptions
+from glasstree.cli.options import Count, FileOptions, LabelOptions, Model, Output, given
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.progress import progress
 from glasstree.cli.rows import read_labelled_for
@@ -30,6 +30,10 @@ _AS_FLAGS = {
     r"raising=False": "--no-raising",
     r"\bmax_splits\b": "--max-splits",
 }
+_METHOD_HELP = (
+    "By default cost_complexity, or nodes with --nodes. Also: reduced_error, optimal, "
+    "error_based, pessimistic, minimum_error, critical_value, mdl, mansour, redundant."
+)
 
 
 def _numbers(_: Any, tokens: list[Token]) -> tuple[int, ...]:
@@ -65,13 +69,13 @@ class MethodOptions:
 
 
 def run(
-    model: Path,
+    model: Model,
     /,
-    method: str | None = None,
+    method: Annotated[str | None, Parameter(help=_METHOD_HELP)] = None,
     *,
     train: Path | None = None,
     valid: Path | None = None,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     settings: MethodOptions = MethodOptions(),
     labels: LabelOptions = LabelOptions(),
     file: FileOptions = FileOptions(),
@@ -80,12 +84,6 @@ def run(
 
     Parameters
     ----------
-    model
-        A file written by glasstree fit -o.
-    method
-        By default cost_complexity, or nodes with --nodes. Also:
-        reduced_error, optimal, error_based, pessimistic,
-        minimum_error, critical_value, mdl, mansour, redundant.
     train
         The table that the model was fitted on, to refit an alternating tree or raise subtrees.
     valid
@@ -95,7 +93,7 @@ def run(
     """
     check_outputs(output, inputs=[model, train, valid])
     tree = load(model)
-    options = {name: value for name, value in asdict(settings).items() if value is not None}
+    options = given(settings)
     method = (method or ("nodes" if settings.nodes else "cost_complexity")).replace("-", "_")
     pruner = find_method(method, options, tree.target.is_regression, tree.alternating)
 

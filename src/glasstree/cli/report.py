@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from glasstree.cli.options import FileOptions, LabelOptions
+from glasstree.cli.options import FileOptions, LabelledData, LabelOptions, Model
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.progress import progress
 from glasstree.cli.rows import read_labelled_for, source_name
@@ -17,8 +17,8 @@ from glasstree.model.file import load
 
 
 def run(
-    model: Path,
-    data: Path,
+    model: Model,
+    data: LabelledData,
     /,
     *,
     output: Annotated[Path, Parameter(alias="-o")],
@@ -32,10 +32,6 @@ def run(
 
     Parameters
     ----------
-    model
-        A file written by glasstree fit -o.
-    data
-        A table with the target and the columns that the model tests, or - for standard input.
     output
         The HTML file to write.
     rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -34,14 +35,18 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.y)
 
-    @property
+    @cached_property
     def truth(self) -> Array:
         """`y` as `quality.measure` takes it."""
         return encode_target(self.y, self.target)
 
     def subset(self, rows: Ints) -> "Labelled":
-        parts = {name: getattr(self, name) for name in ("X", "y", "weights", "groups", "times")}
-        return replace(self, **{k: part[rows] for k, part in parts.items() if part is not None})
+        """`rows` are ascending. A frame read in many chunks filters faster than it gathers."""
+        chosen = np.zeros(len(self), bool)
+        chosen[rows] = True
+        others = {name: getattr(self, name) for name in ("y", "weights", "groups", "times")}
+        subsets = {name: part[rows] for name, part in others.items() if part is not None}
+        return replace(self, X=self.X.filter(chosen), **subsets)
 
 
 @dataclass
@@ -52,6 +57,10 @@ class LabelCount:
     kept: int = 0
     skipped: int = 0
     seen: set[Label] = field(default_factory=set)
+
+    @classmethod
+    def start(cls, tree: Tree, labels: LabelOptions) -> "LabelCount":
+        return cls(replace(tree.target, name=labels.target or tree.target.name))
 
     def __add__(self, other: "LabelCount") -> "LabelCount":
         kept, skipped = self.kept + other.kept, self.skipped + other.skipped
@@ -127,25 +136,20 @@ def read_for(
 
 
 def read_labelled_for(
-    tree: Tree, path: Path, labels: LabelOptions, file: FileOptions, all_columns: bool = False
+    tree: Tree, path: Path, labels: LabelOptions, file: FileOptions
 ) -> Iterator[Batch]:
     """As `read_for`, with `target` and `weights`. Unlabelled rows are skipped, with a warning."""
-    count = LabelCount(replace(tree.target, name=labels.target or tree.target.name))
-    yield from labelled_batches(tree, path, labels, file, count, all_columns)
+    count = LabelCount.start(tree, labels)
+    yield from labelled_batches(tree, path, labels, file, count)
     count.judge(path)
 
 
 def labelled_batches(
-    tree: Tree,
-    path: Path,
-    labels: LabelOptions,
-    file: FileOptions,
-    count: LabelCount,
-    all_columns: bool = False,
+    tree: Tree, path: Path, labels: LabelOptions, file: FileOptions, count: LabelCount
 ) -> Iterator[Batch]:
     """The same, but what there is to say of the labels is left in `count`."""
     options = ReadOptions(**asdict(file), weight=labels.weight)
-    needed = None if all_columns else tree.router.columns.tolist()
+    needed = tree.router.columns.tolist()
     for batch in _counted(read_batches(path, tree.schema, options, needed, count.target)):
         assert batch.target is not None
         rows = np.flatnonzero(_has_label(batch.target))

@@ -1,12 +1,11 @@
 """`glasstree rules`"""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from glasstree.cli.options import FileOptions, LabelOptions
+from glasstree.cli.options import FileOptions, LabelOptions, Model, Output, given
 from glasstree.cli.outputs import check_outputs, write_table
 from glasstree.cli.rows import read_for, read_labelled_for, source_name
 from glasstree.cli.whole import joined
@@ -32,17 +31,17 @@ class PointOptions:
     """The points that double the odds. By default 20."""
 
     def scorecard(self) -> Scorecard | None:
-        scale = {name: value for name, value in asdict(self).items() if value is not None}
+        scale = given(self)
         return Scorecard(**scale) if scale.pop("points") or scale else None
 
 
 def run(
-    model: Path,
+    model: Model,
     data: Path | None = None,
     /,
     *,
     csv: bool = False,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     unlabelled: bool = False,
     labels: LabelOptions = LabelOptions(),
     points: PointOptions = PointOptions(),
@@ -52,8 +51,6 @@ def run(
 
     Parameters
     ----------
-    model
-        A file written by glasstree fit -o.
     data
         Rows to count on, in place of the training rows.
     csv

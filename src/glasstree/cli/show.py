@@ -1,11 +1,6 @@
 """`glasstree show`"""
 
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from glasstree.cli.options import Positive
+from glasstree.cli.options import Model, Output, Positive
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.terminal import note
 from glasstree.model.file import load
@@ -13,18 +8,16 @@ from glasstree.model.text import tree_text
 
 
 def run(
-    model: Path,
+    model: Model,
     /,
     *,
     max_depth: Positive = None,
-    plot: Annotated[Path | None, Parameter(alias="-o")] = None,
+    plot: Output = None,
 ) -> None:
     """Print or draw a saved model.
 
     Parameters
     ----------
-    model
-        A file written by glasstree fit -o.
     max_depth
         Show only this many levels.
     plot

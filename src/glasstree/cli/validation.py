@@ -3,15 +3,18 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from glasstree.cli.progress import Say
 from glasstree.cli.rows import Labelled
 from glasstree.data.table import ColumnTable
 from glasstree.errors import GlasstreeError, collecting_warnings
 from glasstree.kernels.arrays import Floats, Ints
+from glasstree.kernels.threads import WORTH_A_THREAD, Threads, thread_count
 from glasstree.model.tree import Tree
 from glasstree.model.wording import safe_text
 from glasstree.quality import Quality, measure, predictions_of
@@ -21,6 +24,10 @@ from glasstree.shards.seam import InMemory, Shard
 FOLDS = 5
 #: Above this many rows, one fold measures closely enough.
 LARGE = 20_000
+# A fit on fewer rows is nearly all Python, which a second thread only slows down.
+_WORTH_TWO_FITS = 2_000
+
+_Fit = Callable[[Any, Labelled], Any]
 
 
 @dataclass(frozen=True)
@@ -40,8 +47,22 @@ class Validation:
     text: str
 
 
+class Fitted(NamedTuple):
+    model: Any
+    n_rows: int
+    validation: Validation | None
+
+
+class _HeldOut(NamedTuple):
+    rows: Ints
+    predictions: Floats
+    tree: Tree | None
+
+
 def plan_folds(rows: Labelled, folds: int | None = None, seed: int | None = None) -> Plan | None:
-    """How to hold rows out, or None if there are too few."""
+    """How to hold rows out, or None if there are too few, or `folds` is 0."""
+    if folds == 0:
+        return None
     commonest = 0 if rows.target.is_regression else np.bincount(rows.truth).max()
     count, single = folds or FOLDS, folds is None and is_large(len(rows), commonest)
     pairs: Sequence[Pair]
@@ -74,7 +95,37 @@ def plan_text(n_folds: int, n_held_out: int, time: str | None, group: str | None
     return text
 
 
-def fit_rows(estimator: Any, rows: Labelled) -> Any:
+def fold_text(fold: int, n_folds: int) -> str:
+    return "Validating" + f", fold {fold + 1} of {n_folds}" * (n_folds > 1)
+
+
+def fit_and_validate(estimator: Any, rows: Labelled, plan: Plan | None, say: Say) -> Fitted:
+    if plan is None:
+        return Fitted(_fit(estimator, rows), len(rows), None)
+    model, *folds = _two_at_a_time(estimator, rows, [_fit, *_fold_fits(plan, say)])
+    return Fitted(model, len(rows), _validation(estimator, rows, plan, folds))
+
+
+def cross_validate(
+    estimator: Any, rows: Labelled, plan: Plan, say: Say = lambda _: None
+) -> Validation:
+    """Repeat the whole fit, the choice of size included, without each fold's rows."""
+    folds = _two_at_a_time(estimator, rows, _fold_fits(plan, say))
+    return _validation(estimator, rows, plan, folds)
+
+
+def _two_at_a_time(estimator: Any, rows: Labelled, fits: Sequence[_Fit]) -> list[Any]:
+    """Much of a fit runs on one thread, so two fits use the cores better than one on them all."""
+    settings = estimator.get_params()
+    n_jobs = thread_count(settings.get("n_jobs", 1))
+    if n_jobs == 1 or len(fits) == 1 or len(rows) < _WORTH_TWO_FITS:
+        return [fit(estimator, rows) for fit in fits]
+    estimator = copy.deepcopy(estimator).set_params(n_jobs=n_jobs // 2)
+    # With no `with`, which after Ctrl-C would wait for the other fit. The thread ends by itself.
+    return Threads(2).map(lambda fit: fit(estimator, rows), fits, 2 * WORTH_A_THREAD)
+
+
+def _fit(estimator: Any, rows: Labelled) -> Any:
     """A fitted copy of `estimator`, whose own validation respects groups and time too."""
     estimator, extras = copy.deepcopy(estimator), {}
     if "cv" in estimator.get_params():
@@ -85,35 +136,41 @@ def fit_rows(estimator: Any, rows: Labelled) -> Any:
     return estimator.fit(rows.X, rows.y, sample_weight=rows.weights, **extras)
 
 
-def cross_validate(
-    estimator: Any, rows: Labelled, plan: Plan, say: Callable[[str], None] = lambda _: None
+def _fold_fits(plan: Plan, say: Say) -> list[_Fit]:
+    return [partial(_fit_fold, plan, fold, say) for fold in range(len(plan.pairs))]
+
+
+def _fit_fold(plan: Plan, fold: int, say: Say, estimator: Any, rows: Labelled) -> _HeldOut | None:
+    say(fold_text(fold, len(plan.pairs)))
+    train, test = plan.pairs[fold]
+    classes = rows.target.classes
+    truth = rows.truth[train if rows.weights is None else train[rows.weights[train] > 0]]
+    if not len(truth):
+        return None
+    if classes and (truth == truth[0]).all():
+        # The class that the options name may be absent, and there is nothing to learn.
+        return _HeldOut(test, np.eye(len(classes))[truth[0]], None)
+    # A category that only the held-out rows have is no news about the user's table.
+    with collecting_warnings():
+        tree = _fit(estimator, rows.subset(train)).tree_
+        predictions = predictions_of(tree, rows.subset(test).X)
+    if not classes:
+        return _HeldOut(test, predictions, tree)
+    shares = np.zeros((len(test), len(classes)))
+    shares[:, [classes.index(label) for label in tree.target.classes]] = predictions
+    return _HeldOut(test, shares, tree)
+
+
+def _validation(
+    estimator: Any, rows: Labelled, plan: Plan, folds: list[_HeldOut | None]
 ) -> Validation:
-    """Repeat the whole fit, the choice of size included, without each fold's rows."""
-    classes, truth = rows.target.classes, rows.truth
+    classes = rows.target.classes
     predictions = np.full((len(rows), len(classes)) if classes else len(rows), np.nan)
-    trees = []
-    for number, (train, test) in enumerate(plan.pairs, 1):
-        say("Validating" + f", fold {number} of {len(plan.pairs)}" * (len(plan.pairs) > 1))
-        counted = train if rows.weights is None else train[rows.weights[train] > 0]
-        if not len(counted):
-            continue
-        if classes and (truth[counted] == truth[counted[0]]).all():
-            # The class that the options name may be absent, and there is nothing to learn.
-            predictions[test] = np.arange(len(classes)) == truth[counted[0]]
-            continue
-        # A category that only the held-out rows have is no news about the user's table.
-        with collecting_warnings():
-            tree = fit_rows(estimator, rows.subset(train)).tree_
-            held_out = predictions_of(tree, rows.X[test])
-        if classes:
-            predictions[test] = 0
-            places = [classes.index(label) for label in tree.target.classes]
-            predictions[test[:, None], places] = held_out
-        else:
-            predictions[test] = held_out
-        trees.append(tree)
+    for fold in filter(None, folds):
+        predictions[fold.rows] = fold.predictions
     target = replace(rows.target, threshold=getattr(estimator, "threshold", 0.5))
-    quality = measure(target, truth, predictions, rows.weights)
+    quality = measure(target, rows.truth, predictions, rows.weights)
+    trees = [fold.tree for fold in folds if fold and fold.tree is not None]
     return Validation(predictions, quality, trees, plan.text)
 
 
