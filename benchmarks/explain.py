@@ -1,25 +1,34 @@
-"""Explanations against LightGBM's contributions."""
+"""Explanations against LightGBM's contributions, on every shape and through every interface."""
 
 from functools import partial
 
-import lightgbm
-import pandas as pd
-
 import glasstree as gt
-from benchmarks.harness import THREADS, Race, made_up
+from benchmarks.harness import Race
+from benchmarks.learners import lightgbm, with_categories
+from benchmarks.predict import cases, labelled, often
+
+# An explanation has a line for each row and node, which for all of 5M rows would take 5 GB.
+_MOST_ROWS = 1_000_000
+
+
+def _contributions(peer, rows):
+    return peer.predict(with_categories(rows), pred_contrib=True)
 
 
 def races(data):
-    X, y = made_up(100_000)
-    ours = gt.ADTreeClassifier(max_splits=20, n_jobs=THREADS).fit(X, y)
-    settings = {"objective": "binary", "num_leaves": 2, "num_threads": THREADS, "verbose": -1}
-    peer = lightgbm.train(settings, lightgbm.Dataset(X, y), num_boost_round=20)
-    for form, rows in (("array", X), ("pandas", pd.DataFrame(X))):
-        for by in ("rule", "column"):
-            yield Race(
-                f"explain by {by}: 100k rows, 20 splits, {form}",
-                partial(gt.explain, ours, rows, by=by),
-                "LightGBM pred_contrib, 20 stumps",
-                partial(peer.predict, rows, pred_contrib=True, num_threads=THREADS),
-                must=2,
-            )
+    for case in cases():
+        model = case.fitted(gt.ADTreeClassifier(20))
+        # A round has a stump for each class.
+        n_rounds = 20 if model.tree_.target.is_binary else 1
+        peer = lightgbm(case.X, case.y, n_estimators=n_rounds, num_leaves=2)
+        for name, ours, theirs in case.forms:
+            if ours.shape[0] > _MOST_ROWS:
+                name, ours, theirs = f"1M of {name}", ours[:_MOST_ROWS], theirs[:_MOST_ROWS]
+            for by in ("rule", "column"):
+                yield Race(
+                    f"explain by {by}, 20 splits: {labelled(name, ours)}",
+                    often(partial(gt.explain, model, by=by), ours),
+                    f"pred_contrib of {peer.booster_.num_trees()} LightGBM stumps",
+                    often(partial(_contributions, peer), theirs),
+                    must=2,
+                )

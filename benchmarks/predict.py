@@ -51,14 +51,17 @@ def cases():
             yield Case(theirs[:_TRAINING_ROWS], y[:_TRAINING_ROWS], forms)
 
 
+def _repeats(rows):
+    """On a few rows, once is too quick for the clock."""
+    return 100 if rows.shape[0] < 1000 else 1
+
+
 def often(function, rows):
-    """`function(rows)`, repeated where once is too quick for the clock."""
+    return lambda: [function(rows) for _ in range(_repeats(rows))]
 
-    def run():
-        for _ in range(100 if rows.shape[0] < 1000 else 1):
-            function(rows)
 
-    return run
+def labelled(name, rows):
+    return name if _repeats(rows) == 1 else f"{name}, {_repeats(rows)} times"
 
 
 def _peer(case, n_splits):
@@ -86,7 +89,7 @@ def races(data):
             for name, ours, theirs in case.forms:
                 for method in ("predict", "predict_proba"):
                     yield Race(
-                        f"{method}, {learner}: {name}" + ", 100 times" * (ours.shape[0] < 1000),
+                        f"{method}, {learner}: {labelled(name, ours)}",
                         often(getattr(model, method), ours),
                         peer_name,
                         often(partial(by_peer, method), theirs),

@@ -1,9 +1,5 @@
-"""How fast pruning is, and what each method makes of the public tables.
+"""How fast pruning is, and what each method makes of the public tables."""
 
-`python -m benchmarks.pruning DATA` prints the table of docs/pruning.md.
-"""
-
-import sys
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -15,21 +11,11 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 import glasstree as gt
-from benchmarks.harness import Race, Seconds, best_time, made_up, public_table
+from benchmarks.harness import THREADS, Race, Seconds, best_time, made_up, public_table
 from glasstree.prune.methods import FOR_REGRESSION, METHODS
 
 ALPHA = 1e-4
-WITHOUT_ROWS = {
-    "cost_complexity": {"alpha": ALPHA},
-    "optimal": {"max_splits": 100},
-    "minimum_error": {},
-    "pessimistic": {},
-    "error_based": {},
-    "critical_value": {},
-    "mdl": {},
-    "mansour": {},
-    "redundant": {},
-}
+LIMITS = {"cost_complexity": {"alpha": ALPHA}, "optimal": {"max_splits": 100}}
 KINDS = ("binary", "multiclass", "regression")
 
 
@@ -37,10 +23,29 @@ def races(data: Path) -> Iterator[Race]:
     X, y = made_up(100_000)
     model = DecisionTreeClassifier(random_state=0).fit(X, y)
     refit = Seconds(best_time(partial(clone(model).set_params(ccp_alpha=ALPHA).fit, X, y)))
-    for method, options in WITHOUT_ROWS.items():
+    for method in (name for name in METHODS if name not in ("reduced_error", "nodes")):
         work = f"pruning: {method}, a scikit-learn tree of {model.get_n_leaves():,} leaves"
-        ours = partial(gt.prune, model, method, **options)
+        ours = partial(gt.prune, model, method, **LIMITS.get(method, {}))
         yield Race(work, ours, "refitting with ccp_alpha", lambda: refit, must=100)
+    yield from _alternating_races(*public_table(data, "adult"))
+
+
+def _alternating_races(X, y):
+    """No peer prunes these, so the yardstick is a fit for each series of prunings."""
+    model = gt.ADTreeClassifier(50, n_jobs=THREADS).fit(X, y)
+    fit = best_time(partial(clone(model).fit, X, y))
+    for work, options, n_fits in (
+        ("on held-out rows", {"valid": (X, y)}, 1),
+        ("refitted at every size", {"train": (X, y), "max_splits": 10}, 1),
+        ("by 10-fold cross-validation", {"train": (X, y)}, 11),
+    ):
+        yield Race(
+            f"pruning: 50 alternating splits on adult, {work}",
+            partial(gt.prune, model, "cost_complexity", **options),
+            f"{n_fits} × its own fit",
+            partial(Seconds, n_fits * fit),
+            must=1,
+        )
 
 
 def contestants() -> dict[str, tuple]:
@@ -96,7 +101,3 @@ def _five_folds(learner, X, y, splitter):
             model = clone(learner).fit(X.iloc[train], y.iloc[train])
             results.append((model.tree_.n_leaves, model.score(X.iloc[test], y.iloc[test])))
     return np.mean(results, axis=0)
-
-
-if __name__ == "__main__":
-    print(methods_table(Path(sys.argv[1])))

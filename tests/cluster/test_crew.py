@@ -151,7 +151,9 @@ def test_traffic_does_not_grow_with_the_rows(client):
             counter, readings = training.shards.crew.traffic, []
             with progress.watch(lambda *_: readings.append(astuple(counter))):
                 gt.ClassicADTreeClassifier(8, max_bins=255).fit_training(training)
-        return pd.Series(np.subtract(readings[-1], readings[0]))
+            # Dask may leave a few partitions all on one worker, which then is the only one asked.
+            n_asked = len(training.shards.crew._members)
+        return pd.Series(np.subtract(readings[-1], readings[0]) / [1, n_asked, n_asked])
 
     small, large = traffic(40_000), traffic(320_000)
     assert (small > 0).all()

@@ -12,6 +12,7 @@ from glasstree import GlasstreeError, GlasstreeWarning
 from glasstree.data import columns, inputs
 from glasstree.data.frames import describe, encode
 from glasstree.data.schema import OTHER, Column, Kind, Schema
+from glasstree.kernels.threads import Threads
 
 DAY = 86_400e6
 NAN = np.nan
@@ -277,3 +278,38 @@ def test_float_columns_are_not_copied():
     assert describe(matrix)[1].matrix is matrix
     for frame in pd.DataFrame({"x": matrix[:, 0]}), pl.DataFrame({"x": matrix[:, 0].copy()}):
         assert np.shares_memory(describe(frame)[1].column(0), frame["x"].to_numpy())
+
+
+@pytest.mark.parametrize("n_rows", [5, 50_000])
+def test_a_frame_of_floats_reads_alike_in_one_piece_or_several(n_rows):
+    X = np.random.default_rng(0).random((n_rows, 3))
+    whole = pd.DataFrame(X, columns=["a", "b", "c"])
+    joined = whole[["a", "b"]].assign(c=X[:, 2])
+    for frame in (whole, joined):
+        schema, table = describe(frame)
+        assert schema == Schema(tuple(map(Column, "abc")))
+        for read in (table, encode(frame, schema), encode(frame[["c", "a", "b"]], schema)):
+            assert np.array_equal(np.column_stack([read.column(i) for i in range(3)]), X)
+        if n_rows > 5:
+            assert np.shares_memory(table.column(0), frame["a"].to_numpy())
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_threads_read_each_column_into_its_place(library):
+    codes = np.random.default_rng(0).integers(3, size=(6, 30_000))
+    levels = [(f"a{j}", f"b{j}", f"c{j}") for j in range(6)]
+    frame = library({f"t{j}": np.take(levels[j], codes[j]).tolist() for j in range(6)})
+    with Threads(2) as threads:
+        schema, table = describe(frame, threads=threads)
+        encoded = encode(frame, schema, threads=threads)
+    assert [column.levels for column in schema.columns] == levels
+    for read in (table, encoded):
+        assert np.array_equal([read.column(j) for j in range(6)], codes)
+
+
+def test_an_arrays_schema_equals_one_that_lists_its_columns():
+    listed = Schema((Column("x0"), Column("x1")), named=False)
+    numbered = describe(np.zeros((1, 2)))[0]
+    assert numbered == listed == numbered == Schema.of_numbers(2) != Schema.of_numbers(3)
+    assert hash(numbered) == hash(listed)
+    assert (numbered.columns[-1], numbered.columns[:1]) == (Column("x1"), (Column("x0"),))

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -99,3 +101,12 @@ def test_a_tree_2000_deep():
 def test_bad_options_name_the_choices(options, message):
     with pytest.raises(gt.GlasstreeError, match=message):
         gt.explain(loan_tree(), APPLICANTS, **options)
+
+
+@pytest.mark.parametrize("form", ["ordinary_many", "logit", "softmax"])
+@pytest.mark.parametrize("function", [gt.explain, partial(gt.explain, by="column"), gt.reasons])
+def test_many_rows_are_explained_like_a_few(form, function):
+    tree = random_tree(form, n_splits=40)
+    X = probe_rows(tree)
+    few, many = function(tree, X), function(tree, pl.concat([X] * 500))
+    assert many.with_columns(pl.col("row") % len(X)).equals(pl.concat([few] * 500))

@@ -157,10 +157,13 @@ def as_coded(raw: Numbers | Coded) -> Coded:
     """Numbers as the Python values they would be in one column with another partition's text."""
     if isinstance(raw, Coded):
         return raw
-    values = np.asarray(raw.values)
-    distinct = np.unique(values[values == values])
-    codes = np.where(values == values, np.searchsorted(distinct, values), -1)
-    dtype = {Kind.BOOLEAN: "?", Kind.DATETIME: "M8[us]", Kind.DURATION: "m8[us]"}.get(raw.kind)
+    dtypes = {
+        Kind.BOOLEAN: "?",
+        Kind.DATETIME: "M8[us]",
+        Kind.TIME: "M8[us]",
+        Kind.DURATION: "m8[us]",
+    }
+    coded = Coded.of_numbers(np.asarray(raw.values), dtypes.get(raw.kind))
     if raw.kind is Kind.TIME:
-        return Coded(codes, [moment.time() for moment in distinct.astype("M8[us]").tolist()])
-    return Coded(codes, distinct.astype(dtype or distinct.dtype).tolist())
+        coded.distinct = [moment.time() for moment in coded.distinct]
+    return coded

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from glasstree.kernels.threads import Threads
 from glasstree.model.tree import Tree
 
 
@@ -14,6 +15,11 @@ def as_tree(model: Any) -> Tree:
     from glasstree.convert.scikit import from_sklearn
 
     return from_sklearn(model)
+
+
+def threads_of(model: Any) -> Threads:
+    """As many as the model would predict with."""
+    return Threads(getattr(model, "n_jobs", None))
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:

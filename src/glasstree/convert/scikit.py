@@ -129,9 +129,13 @@ def _layout(source: Any) -> tuple[Ints, Ints]:
 
 def _schema(model: Any) -> Schema:
     named = hasattr(model, "feature_names_in_")
-    names = model.feature_names_in_ if named else Schema.of_numbers(model.n_features_in_).names
+    has_categories = getattr(model, "is_categorical_", None) is not None
+    numbered = Schema.of_numbers(model.n_features_in_)
+    if not (named or has_categories):
+        return numbered
+    names = model.feature_names_in_ if named else numbered.names
     columns = [Column(str(name)) for name in names]
-    if getattr(model, "is_categorical_", None) is not None:
+    if has_categories:
         if model._categorical_encoder is None:
             raise GlasstreeError(
                 "This tree's categories are known only to its ensemble. Fit a single tree."

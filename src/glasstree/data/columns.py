@@ -3,6 +3,7 @@
 Each library's own encoder does the work: narwhals has none, and text dominates a fit's time.
 """
 
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +41,14 @@ class Coded:
     declared: Kind | None = None
     """Set for a categorical. Only then may `distinct` hold values that no row has."""
 
+    @classmethod
+    def of_numbers(cls, values: Array, dtype: Any = None) -> "Coded":
+        """The distinct values ascend, and are read as `dtype`."""
+        present = values == values
+        distinct = np.unique(values[present])
+        codes = np.where(present, np.searchsorted(distinct, values), -1)
+        return cls(codes, distinct.astype(dtype or distinct.dtype).tolist())
+
     def counts(self) -> Ints:
         """The number of rows with each distinct value."""
         shifted = np.add(self.codes, 1, dtype=np.intp)
@@ -71,11 +80,10 @@ def read_column(name: str, column: Any) -> Numbers | Coded:
     """
     if isinstance(column, np.ndarray):
         return _read_vector(name, column)
-    if hasattr(type(column), "iloc"):  # A polars series takes long to say what it lacks.
-        return _read_pandas(name, column)
-    if hasattr(type(column), "dictionary_encode"):
-        return _read_arrow(name, column)
-    return _read_polars(name, column)
+    polars = sys.modules.get("polars")
+    if polars and isinstance(column, polars.Series):
+        return _read_polars(name, column)
+    return _read_pandas(name, column) if hasattr(column, "iloc") else _read_arrow(name, column)
 
 
 def is_missing(value: Any) -> bool:

@@ -157,8 +157,7 @@ def _read_labels(y: Any) -> tuple[str, Coded]:
     if values.dtype.kind in "iu" and len(values) and 0 <= values.min() <= values.max() < 256:
         possible = list(range(int(values.max()) + 1))
         return name, Coded(values.astype(np.intp, copy=False), possible, Kind.CATEGORY)
-    distinct = np.unique(values)
-    return name, Coded(np.searchsorted(distinct, values), distinct.tolist())
+    return name, Coded.of_numbers(values)
 
 
 def _as_label(value: Any) -> Label:

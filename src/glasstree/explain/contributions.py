@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from glasstree.convert import as_tree
+from glasstree.convert import as_tree, threads_of
 from glasstree.errors import check_choice
 from glasstree.explain.routes import (
     Visits,
@@ -13,7 +13,6 @@ from glasstree.explain.routes import (
     default_classes,
     steps,
     tested_names,
-    threads_of,
 )
 from glasstree.explain.tables import Repeated, frame_like
 from glasstree.kernels.arrays import Ints

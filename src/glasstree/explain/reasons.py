@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from glasstree.convert import as_tree
+from glasstree.convert import as_tree, threads_of
 from glasstree.data.table import Table
 from glasstree.errors import GlasstreeError, check_choice
 from glasstree.explain.routes import (
@@ -14,7 +14,6 @@ from glasstree.explain.routes import (
     default_classes,
     steps,
     tested_names,
-    threads_of,
 )
 from glasstree.explain.tables import Repeated, frame_like
 from glasstree.kernels.arrays import Floats

@@ -82,11 +82,6 @@ class Visits:
         return totals
 
 
-def threads_of(model: Any) -> Threads:
-    """As many as the model would predict with."""
-    return Threads(getattr(model, "n_jobs", None))
-
-
 def steps(tree: Tree) -> Floats:
     """Nodes × classes (one column in regression): what reaching a node adds to each score.
 

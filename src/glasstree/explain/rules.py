@@ -1,16 +1,21 @@
 """A model as a table of rules."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from glasstree.convert import as_tree
+from glasstree.data.table import Table
 from glasstree.errors import GlasstreeError
 from glasstree.explain.routes import Visits, actual_values, row_weights, steps
 from glasstree.explain.scorecard import Scorecard, scale_of
 from glasstree.explain.tables import frame_like
 from glasstree.kernels.arrays import Floats, Ints
+from glasstree.kernels.subtrees import add_up
+from glasstree.kernels.threads import Threads
 from glasstree.model.paths import RuleTexts
+from glasstree.model.router import alike
 from glasstree.model.text import reading_order, training_outcomes
 from glasstree.model.tree import Tree
 from glasstree.model.wording import OR_MISSING
@@ -106,18 +111,44 @@ def tally(tree: Tree, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Float
             raise GlasstreeError("y and sample_weight describe rows, so pass X as well.")
         return tree.untilted_rows, training_outcomes(tree)
     table = tree.encode(X)
-    visits = Visits.of(tree, table)
-    weights = visits.spread(row_weights(table, sample_weight))
-    rows = np.asarray(np.bincount(visits.nodes, weights, tree.n_nodes), np.float64)
-    if y is None:
-        return rows, np.full((tree.n_nodes, width), np.nan)
-    actual = visits.spread(actual_values(tree, table, y, None)[0])
-    if regression:
-        sums = np.bincount(visits.nodes, weights * actual, tree.n_nodes)[:, None]
-    else:  # The last column counts labels that the model does not know.
-        cells = visits.nodes * (width + 1) + actual
-        sums = np.bincount(cells, weights, tree.n_nodes * (width + 1)).reshape(-1, width + 1)
-    return rows, _ratio(sums[:, :width], rows[:, None])
+    weights = row_weights(table, sample_weight)
+    with Threads(None) as threads:
+        if y is None:
+            rows = _totals(tree, table, threads, [weights])
+            return rows[:, 0], np.full((tree.n_nodes, width), np.nan)
+        actual = actual_values(tree, table, y, None)[0]
+        if regression:
+            rows, sums = np.hsplit(_totals(tree, table, threads, [weights, weights * actual]), 2)
+        else:  # The last column counts labels that the model does not know.
+            sums = _totals(tree, table, threads, [weights], actual, width + 1)
+            rows = sums.sum(axis=1, keepdims=True)
+    return rows[:, 0], _ratio(sums[:, :width], rows)
+
+
+def _totals(
+    tree: Tree,
+    table: Table,
+    threads: Threads,
+    amounts: list[Floats],
+    labels: Any = 0,
+    n_labels: int = 1,
+) -> Floats:
+    """For each node, the sum over its rows of each of `amounts`, by label."""
+
+    def summed(places: Ints, labels: Any, amounts: Iterable[Floats]) -> Floats:
+        cells, size = places * n_labels + labels, tree.n_nodes * n_labels
+        sums = [np.bincount(cells, own, size).reshape(-1, n_labels) for own in amounts]
+        return np.hstack(sums, dtype=np.float64)
+
+    if not tree.alternating:
+        sums = summed(tree.router.leaves(table, threads), labels, amounts)
+        add_up(tree.splits.parent, sums)
+        return sums
+    marks, labels = tree.router.marks(table, threads), np.broadcast_to(labels, table.n_rows)
+    groups, firsts = alike(marks, labels)
+    visits = Visits.marked(marks[firsts], threads)
+    pooled = (visits.spread(np.bincount(groups, own)) for own in amounts)
+    return summed(visits.nodes, visits.spread(labels[firsts]), pooled)
 
 
 def _ratio(parts: Any, wholes: Any) -> Floats:

@@ -45,7 +45,7 @@ class Scorecard:
                 "Points are log-odds that add up, which only an alternating tree with two classes "
                 "has. Fit an ADTreeClassifier, or leave out the points."
             )
-        log_odds = tree.values[:, 0] * (2 if tree.link is Link.HALF_LOGIT else 1)
+        log_odds = tree.values[:, 0] * abs(tree.log_odds_factor)
         points = -log_odds * self.double / math.log(2)
         points[0] += self.base - self.double * math.log2(self.odds)
         return np.asarray(points.round(), np.int64)

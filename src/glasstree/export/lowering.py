@@ -14,7 +14,7 @@ from glasstree.kernels.arrays import Floats
 from glasstree.model.edits import without
 from glasstree.model.splits import Branch
 from glasstree.model.text import MISSING_MARK, condition_text, footnotes, how_to_read, kind_text
-from glasstree.model.tree import Link, Tree
+from glasstree.model.tree import Tree
 
 #: Engines may overflow or underflow in `exp` beyond this.
 MAX_EXPONENT = 700.0
@@ -134,14 +134,9 @@ class Program:
         cutoff, strict = self.tree.cutoff
         return ">" if strict else ">=", cutoff
 
-    @property
-    def log_odds_factor(self) -> float:
-        """What turns the single score of two classes into the log-odds of the second."""
-        return (2.0 if self.tree.link is Link.HALF_LOGIT else 1.0) * (2 * self.target.positive - 1)
-
     def log_odds(self, score: str, of_second: bool = True) -> str:
-        """The same as a formula, which reads alike in Python, C and SQL."""
-        factor = self.log_odds_factor if of_second else -self.log_odds_factor
+        """A formula for the log-odds of one of two classes, alike in Python, C and SQL."""
+        factor = self.tree.log_odds_factor * (1 if of_second else -1)
         return {1: score, -1: f"-{score}"}.get(int(factor), f"{factor:g} * {score}")
 
     @cached_property

@@ -117,7 +117,7 @@ class _Printer:
             return name
 
         if program.n_scores == 1:
-            power = _apply("*", program.log_odds_factor, scores[0])
+            power = _apply("*", program.tree.log_odds_factor, scores[0])
             odds: list[str | float] = [
                 1.0,
                 derive("odds", "exp", _apply("min", power, MAX_EXPONENT)),

@@ -1,8 +1,8 @@
 """Sends rows through a tree.
 
-A tree comes as two arrays. `records` has a row per splitter, with the fields named below, and
-`members` holds, one after another, a flag per level for each set of categories. An ordinary
-tree has a record per node instead, of the splitter under it.
+`records` has a row per splitter, with the fields named below. `members` holds, one after another,
+a flag per level for each set of categories; its first flag is set, and serves every other test.
+An ordinary tree has a record and a threshold per node instead, of the splitter under it.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ PARENT, COLUMN, MISSING, MEMBERS, LAST_LEVEL = 0, 1, 2, 3, 4
 NEXT = PARENT
 
 # Rows go through all splitters in runs that stay in the processor's nearest cache.
-RUN = 128
+RUN = 64
 _BITS = 2.0 ** np.arange(32)
 
 

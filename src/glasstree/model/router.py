@@ -11,6 +11,7 @@ from glasstree.data.schema import Schema
 from glasstree.data.table import MatrixTable, SparseTable, Table
 from glasstree.kernels import traverse
 from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.cells import group
 from glasstree.kernels.threads import Threads
 from glasstree.model.splits import Splits, Test
 
@@ -19,6 +20,14 @@ _NO_VALUES = np.empty((0, 0))
 
 #: Makes a result for each row. It runs on a block at a time, in the threads and in the cache.
 Finish = Callable[[Array], Array]
+
+
+def alike(marks: Array, labels: Ints | None = None) -> tuple[Ints, Ints]:
+    """A number that rows with the same marks and label share, and each number's first row."""
+    keys = marks if labels is None else np.column_stack([marks, labels.astype(np.uint64)])
+    numbers, firsts = np.empty((2, len(marks)), np.int32)
+    slots = np.zeros(2 << len(marks).bit_length(), np.int32)
+    return numbers, firsts[: group(keys, slots, numbers, firsts)]
 
 
 class Router:
@@ -39,8 +48,7 @@ class Router:
         thresholds[sets] = np.nan
         records = np.column_stack([splits.parent, places, splits.missing, starts, lasts])
         self._packed = (records, thresholds, members)
-        self._below = np.full(2 * len(splits) + 1, -1)
-        self._below[splits.parent] = np.arange(len(splits))
+        self._below = splits.below()
 
     def moved(self, splitter: int, threshold: float) -> "Router":
         """The same, with another threshold on one splitter."""

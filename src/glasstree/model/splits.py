@@ -84,6 +84,12 @@ class Splits:
             np.array_equal(getattr(self, f.name), getattr(other, f.name)) for f in fields(self)
         )
 
+    def below(self) -> Ints:
+        """In an ordinary tree, the splitter under each node, or -1."""
+        below = np.full(2 * len(self) + 1, -1)
+        below[self.parent] = np.arange(len(self))
+        return below
+
     def take(self, indices: Ints) -> "Splits":
         """Some splitters, with their parents' numbers unchanged."""
         return Splits(*(getattr(self, field.name)[indices] for field in fields(self)))

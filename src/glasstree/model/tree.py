@@ -129,7 +129,12 @@ class Tree:
         strict = share == 0.5 and self.target.positive == 1
         if self.link is Link.IDENTITY:
             return share, strict
-        return math.log(share / (1 - share)) / (2 if self.link is Link.HALF_LOGIT else 1), strict
+        return math.log(share / (1 - share)) / abs(self.log_odds_factor), strict
+
+    @property
+    def log_odds_factor(self) -> float:
+        """What turns the single score of two classes into the log-odds of the second."""
+        return (2.0 if self.link is Link.HALF_LOGIT else 1.0) * (2 * self.target.positive - 1)
 
     @cached_property
     def router(self) -> Router:
@@ -191,12 +196,10 @@ class Tree:
         if self.link is Link.IDENTITY:
             return scores
         if self.link is Link.SOFTMAX:
-            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-            return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-        factor = (2.0 if self.link is Link.HALF_LOGIT else 1.0) * (
-            1 if self.target.positive else -1
-        )
-        odds = np.exp(np.minimum(factor * scores[:, 0], 700.0))
+            odds = scores - scores.max(axis=1, keepdims=True)
+            np.exp(odds, out=odds)
+            return np.asarray(np.divide(odds, odds.sum(axis=1, keepdims=True), out=odds))
+        odds = np.exp(np.minimum(self.log_odds_factor * scores[:, 0], 700.0))
         shares = np.empty((len(scores), 2))
         np.divide(1.0, 1.0 + odds, out=shares[:, 0])
         np.multiply(odds, shares[:, 0], out=shares[:, 1])

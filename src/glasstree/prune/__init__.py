@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
+from glasstree.convert import threads_of
 from glasstree.prune.choice import measure_for, trace
 from glasstree.prune.methods import find_method
 from glasstree.prune.models import Rows, job_for, like
@@ -43,9 +44,10 @@ def prune(
     cv, groups
         For cross-validation: a number of folds, a splitter or index pairs, and each row's group.
     """
-    job = job_for(model, train, valid, cv, groups)
-    cut = find_method(method, options, job.tree.target.is_regression, job.tree.alternating)
-    return cast(Model, like(model, cut(job, **options)))
+    with threads_of(model) as threads:
+        job = job_for(model, train, valid, cv, groups, threads)
+        cut = find_method(method, options, job.tree.target.is_regression, job.tree.alternating)
+        return cast(Model, like(model, cut(job, **options)))
 
 
 def pruning_path(
@@ -63,13 +65,11 @@ def pruning_path(
     The arguments are those of `prune`. `valid` gives the held-out error; without it, `train` and
     an estimator give the cross-validated one. `model(step)` of the result makes a step's model.
     """
-    job = job_for(model, train, valid, cv, groups)
-    if job.tree.alternating:
-        from glasstree.prune.alternating.dropping import CheapestFirst
+    from glasstree.prune.alternating.dropping import CheapestFirst
+    from glasstree.prune.cost_complexity import WeakestLinks
 
-        path = trace(job, CheapestFirst, measure_for(job.tree, cost), rule)
-    else:
-        from glasstree.prune.cost_complexity import WeakestLinks
-
-        path = trace(job, partial(WeakestLinks, cost=cost), measure_for(job.tree, cost), rule)
+    with threads_of(model) as threads:
+        job = job_for(model, train, valid, cv, groups, threads)
+        series_of = CheapestFirst if job.tree.alternating else partial(WeakestLinks, cost=cost)
+        path = trace(job, series_of, measure_for(job.tree, cost), rule)
     return replace(path, models=OnDemand(partial(like, model), path.models))

@@ -111,7 +111,7 @@ def trace(
     elif job.folds is not None:
         tallies = []
         for fold in job.folds():
-            own = series_of(fold)
+            own = series_of(replace(fold, is_fold=True))
             tallies.append(own.tally(fold.held_out("A fold"), measure)[own.steps_like(series)])
         if not tallies:
             raise GlasstreeError("Too few rows to cross-validate. Pass max_splits or more rows.")

@@ -5,9 +5,10 @@ import numpy as np
 from glasstree.data.schema import Target
 from glasstree.kernels.arrays import Array, Bools, Floats
 from glasstree.kernels.subtrees import add_up, cut_upward
+from glasstree.model.text import estimates
 from glasstree.model.tree import SQUARED_ERROR, Tree
 from glasstree.prune.job import Job
-from glasstree.shards.tally import mistake_costs, node_predictions
+from glasstree.shards.tally import mistake_costs
 
 
 def by_class(counts: Floats) -> Floats:
@@ -40,7 +41,7 @@ def training_errors(tree: Tree) -> Floats:
         return tree.stats[:, SQUARED_ERROR]
     if tree.target.threshold == 0.5:
         return leaf_errors(tree)[1]
-    return tree.rows - tree.stats[np.arange(tree.n_nodes), tree.class_of(node_predictions(tree))]
+    return tree.rows - tree.stats[np.arange(tree.n_nodes), tree.class_of(estimates(tree))]
 
 
 def risks(job: Job, cost: str) -> Floats:

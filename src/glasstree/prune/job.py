@@ -26,6 +26,8 @@ class Job:
     """Grows a tree like this one on each fold. Each job has the fold's held-out rows as `valid`."""
     impurities: Callable[[], Floats] | None = None
     """Rows × impurity at each node, where the tree's maker has its own measure."""
+    is_fold: bool = False
+    """Then only held-out errors are wanted, and no pruning of it is kept."""
 
     def held_out(self, method: str) -> Shards[Shard]:
         if self.valid is None:

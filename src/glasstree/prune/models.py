@@ -12,8 +12,10 @@ import numpy as np
 
 from glasstree.convert import as_tree
 from glasstree.convert.scikit import impurities, to_sklearn
+from glasstree.data.frames import SERIAL
 from glasstree.data.labels import encode_target, encode_weights
 from glasstree.errors import GlasstreeError, collecting_warnings, listing, warn
+from glasstree.kernels.threads import Threads
 from glasstree.model.tree import Tree, is_dask
 from glasstree.prune.job import Cut, Job
 from glasstree.prune.path import OnDemand, PruningPath
@@ -25,12 +27,18 @@ Rows = tuple[Any, ...]
 
 
 def job_for(
-    model: Any, train: Rows | None, valid: Rows | None, cv: Any = None, groups: Any = None
+    model: Any,
+    train: Rows | None,
+    valid: Rows | None,
+    cv: Any = None,
+    groups: Any = None,
+    threads: Threads = SERIAL,
 ) -> Job:
     tree = as_tree(model)
     if not (tree.alternating or tree.rows[0]):
         raise GlasstreeError("This tree has no counts of its training rows, which pruning needs.")
-    training, held_out = _shard(tree, train, "train"), _shard(tree, valid, "valid")
+    training = _shard(tree, train, "train", threads)
+    held_out = _shard(tree, valid, "valid", threads)
     folds = None
     if train and training and model is not tree:
         folds = partial(_fold_jobs, model, train, training, cv, groups)
@@ -68,7 +76,7 @@ def _is_foreign(model: Any) -> bool:
     return not isinstance(getattr(model, "tree_", model), Tree)
 
 
-def _shard(tree: Tree, rows: Rows | None, name: str) -> Shard | None:
+def _shard(tree: Tree, rows: Rows | None, name: str, threads: Threads) -> Shard | None:
     if rows is None:
         return None
     if not (isinstance(rows, tuple | list) and len(rows) in (2, 3)):
@@ -78,7 +86,8 @@ def _shard(tree: Tree, rows: Rows | None, name: str) -> Shard | None:
             f"{name} must be in memory: pass a sample, or call compute(). "
             "To prune on a cluster, set pruning= on the estimator and fit it there."
         )
-    table, y, target = tree.encode(rows[0]), encode_target(rows[1], tree.target), tree.target
+    target = tree.target
+    table, y = tree.encode(rows[0], threads), encode_target(rows[1], tree.target)
     if table.n_rows != len(y) or not len(y):
         raise GlasstreeError(f"{name} has {table.n_rows:,} rows and {len(y):,} targets.")
     if target.classes and y.min() == len(target.classes):
@@ -93,7 +102,7 @@ def _shard(tree: Tree, rows: Rows | None, name: str) -> Shard | None:
         warn(f"Left out {unseen.sum():,} of the rows in train, whose labels the model never saw.")
     if not weights.any():
         raise GlasstreeError(f"No row in {name} counts: check its labels and weights.")
-    return Shard(table, y, weights)
+    return Shard(table, y, weights, threads=threads)
 
 
 def _fold_jobs(model: Any, train: Rows, shard: Shard, cv: Any, groups: Any) -> Iterator[Job]:
@@ -127,7 +136,8 @@ def _fold_jobs(model: Any, train: Rows, shard: Shard, cv: Any, groups: Any) -> I
             grown.set_params(pos_label=None)
         with collecting_warnings():  # Rare levels and labels are bound to miss some folds.
             grown.fit(*growing, **extras)
-            job = job_for(grown, growing if tree.alternating else None, held_out)
+            refitting = growing if tree.alternating else None
+            job = job_for(grown, refitting, held_out, threads=shard.threads)
         yield job
 
 

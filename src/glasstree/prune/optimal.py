@@ -34,8 +34,7 @@ class BestOfEachSize(OrdinarySeries):
         self.sizes = np.append(0, 1 + np.flatnonzero(record[1:] < record[:-1] * (1 - TIE)))
 
     def cut(self, step: int) -> Cut:
-        below = np.full(self.tree.n_nodes, -1)
-        below[self.tree.splits.parent] = np.arange(self.tree.n_splits)
+        below = self.tree.splits.below()
         kept, waiting = [], [(0, int(self.sizes[step]))]
         while waiting:
             node, size = waiting.pop()

@@ -1,12 +1,12 @@
 """Merges sibling leaves of the same class, so that no predicted class changes."""
 
+from glasstree.model.text import estimates
 from glasstree.prune.costs import none_below
 from glasstree.prune.job import Cut, Job
-from glasstree.shards.tally import node_predictions
 
 
 def redundant(job: Job) -> Cut:
     tree = job.tree
-    labels = tree.class_of(node_predictions(tree))
+    labels = tree.class_of(estimates(tree))
     above = labels[tree.splits.parent]
     return Cut.removing(tree, none_below(tree, (labels[1::2] != above) | (labels[2::2] != above)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glasstree.kernels.arrays import Bools, Floats
+from glasstree.model.router import alike
 from glasstree.quality.figure import ratio
 
 
@@ -24,7 +25,7 @@ class Ranking:
 
     def totals(self) -> Floats:
         """The parts as one, by ascending score."""
-        return _by_score(*np.hstack(self.parts))
+        return self.parts[0] if len(self.parts) == 1 else _by_score(*np.hstack(self.parts))
 
     def auc(self) -> float:
         _, own, rest = self.totals()
@@ -37,6 +38,6 @@ class Ranking:
 
 
 def _by_score(scores: Floats, own: Floats, rest: Floats) -> Floats:
-    distinct = np.unique(scores)
-    places = np.searchsorted(distinct, scores)
-    return np.array([distinct, np.bincount(places, own), np.bincount(places, rest)])
+    places, firsts = alike(np.add(scores, 0.0, dtype=np.float64).view(np.uint64)[:, None])
+    order = np.argsort(scores[firsts])
+    return np.array([scores[firsts], np.bincount(places, own), np.bincount(places, rest)])[:, order]

@@ -1,19 +1,24 @@
 """Drops splitters from an alternating tree and, given its training rows, refits the rest."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Floats, Ints
 from glasstree.model.edits import without
+from glasstree.model.router import alike
 from glasstree.model.tree import Tree
 from glasstree.prune import nodes as named
 from glasstree.prune.choice import Series, select
 from glasstree.prune.job import Cut, Job
-from glasstree.refit import backward_path, refit
+from glasstree.refit.tree import Refitter, refit
 from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.tally import ERROR, LOSS, WEIGHT, Measure, tally_trees
+
+# A step's refit ends when it would gain under this much a row. A fold's only has to rank sizes.
+_TOLERANCE, _FOLD_TOLERANCE = 1e-12, 1e-6
 
 
 def cost_complexity(
@@ -36,11 +41,14 @@ class CheapestFirst(Series):
     """Each step has one splitter more than the last: the one that is cheapest to do without."""
 
     def __init__(self, job: Job) -> None:
-        trees = _without_rows(job.tree) if job.train is None else backward_path(job.tree, job.train)
+        if job.train is None:
+            trees = _without_rows(job.tree)
+        else:
+            trees = _refitted(job.tree, job.train, _FOLD_TOLERANCE if job.is_fold else _TOLERANCE)
         self._trees = trees[::-1]
         self.sizes = np.array([tree.n_splits for tree in self._trees])
         self._train_error: Floats | None = None
-        if job.train is not None:
+        if job.train is not None and not job.is_fold:
             tally = self.tally(job.train, Measure.BRIER)
             self._train_error = tally[:, ERROR] / tally[:, WEIGHT]
             self.alpha = _prices(self.sizes, tally[:, LOSS] / tally[:, WEIGHT])
@@ -55,7 +63,46 @@ class CheapestFirst(Series):
         return self._train_error
 
     def tally(self, rows: Shards[Shard], measure: Measure) -> Floats:
-        return rows.sum(tally_trees, self._trees, measure)
+        tallies = []
+        for trees in _stages(self._trees[::-1]):
+            rows = rows.derive(_pooled, trees[0])
+            tallies.append(rows.sum(tally_trees, trees, measure))
+        return np.concatenate(tallies)[::-1]
+
+
+def _is_much_smaller(tree: Tree, than: Tree) -> bool:
+    """A smaller tree tells fewer rows apart, so that it pays to pool them anew."""
+    return tree.n_splits < 0.7 * than.n_splits - 1
+
+
+def _stages(shrinking: list[Tree]) -> list[list[Tree]]:
+    stages = [shrinking[:1]]
+    for tree in shrinking[1:]:
+        if _is_much_smaller(tree, stages[-1][0]):
+            stages.append([])
+        stages[-1].append(tree)
+    return stages
+
+
+def _pooled(shard: Shard, tree: Tree) -> Shard:
+    """One row for all those of a class that no pruning of `tree` tells apart."""
+    if tree.target.is_regression:
+        return shard
+    groups, firsts = alike(tree.router.marks(shard.table, shard.threads), shard.y)
+    weights = np.bincount(groups, shard.weights).astype(np.float64)
+    return replace(shard.subset(firsts), weights=weights)
+
+
+def _refitted(tree: Tree, rows: Shards[Shard], tolerance: float) -> list[Tree]:
+    """From the refitted tree down to its root, each time without the splitter that costs least."""
+    refitter, pooled_for = Refitter(tree, rows), tree
+    trees = [refitter.fit(tolerance)]
+    while refitter.tree.n_splits:
+        refitter.drop_cheapest()
+        if _is_much_smaller(refitter.tree, pooled_for):
+            refitter, pooled_for = Refitter(refitter.tree, rows), refitter.tree
+        trees.append(refitter.fit(tolerance))
+    return trees
 
 
 def _without_rows(tree: Tree) -> list[Tree]:
