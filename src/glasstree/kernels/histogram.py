@@ -12,6 +12,11 @@ from glasstree.kernels.jit import add_four, kernel, load_four, prefetch
 _AHEAD, _FITS_IN_CACHE = 12, 20_000
 
 
+def in_fours(channels: int) -> int:
+    """The width that holds so many amounts."""
+    return -(-channels // 4) * 4
+
+
 @kernel
 def add_rows(
     codes: Array,

@@ -6,7 +6,8 @@ import numpy as np
 
 from glasstree.kernels import cells as kernels
 from glasstree.kernels.arrays import Array, Floats
-from glasstree.refit.cells import Cells, Derivatives, padded_width
+from glasstree.kernels.histogram import in_fours
+from glasstree.refit.cells import Cells, Derivatives
 from glasstree.refit.losses import Loss
 from glasstree.shards.bins import Bins
 from glasstree.shards.codes import Amounts, encode
@@ -34,7 +35,7 @@ class ScoredRows(NodeRows):
     def __init__(
         self, shard: Shard, bins: Bins, loss: Loss, total: float, rows_per_weight: Floats | None
     ) -> None:
-        n_rows, width = len(shard.y), padded_width(loss.outputs)
+        n_rows, width = len(shard.y), in_fours(1 + 2 * loss.outputs)
         amounts = Amounts(np.zeros((n_rows, width)), np.empty(0, np.int16), width)
         super().__init__(shard, encode(shard, bins), amounts, [np.arange(n_rows)])
         self.loss, self.observed, self.offset = loss, loss.observed(shard.y), grid_offset(8 * total)
@@ -55,25 +56,26 @@ class ScoredRows(NodeRows):
         self.counted.append(node)
         self.cells = Cells(self.shard, self.marks, self.counted, self.loss)
 
-    def derivatives(self, coefficients: Floats) -> Derivatives:
-        return self.cells.derivatives(coefficients)
+    def derivatives(self, coefficients: Floats, curved: bool) -> Derivatives:
+        return self.cells.derivatives(coefficients, curved)
 
     def node_totals(self) -> Floats:
         return self.cells.node_totals()
 
     def score(self, coefficients: Floats) -> None:
         """Bring each row's amounts up to date."""
-        self.fit = self.cells.fit(coefficients)
-        by_cell = (self.cells.of_row, self.fit.predictions, self.fit.curvatures)
+        self.predictions = self.cells.fit(coefficients).predictions
+        self.curvatures = self.loss.curvatures(self.predictions)
+        by_cell = (self.cells.of_row, self.predictions, self.curvatures)
         by_row = (self.observed, self.shard.weights, self.counts)
         kernels.row_derivatives(*by_cell, *by_row, self.offset, self.amounts.values)
 
     def overlaps(self, cuts: Array) -> Overlaps:
-        ranges, curvatures = self.ranges[cuts["node"]], self.fit.curvatures
+        ranges, curvatures = self.ranges[cuts["node"]], self.curvatures
         weights, branches = np.zeros((len(curvatures), len(cuts))), self.branches(cuts, ranges)
         kernels.weigh_branches(
             self.rows, ranges, branches, self.cells.of_row, self.shard.weights, weights
         )
-        skews = curvatures * self.loss.skew(self.fit)
-        by_node = self.cells.by_node(skews, self.cells.weights[:, None].copy())[:, 0]
+        skews = curvatures * self.loss.skew(self.predictions)
+        by_node = self.cells.by_node(skews, self.cells.weights[:, None])[:, 0]
         return Overlaps(self.cells.by_node(weights, curvatures), skews.T @ weights, by_node)

@@ -8,6 +8,7 @@ import numpy as np
 
 from glasstree.kernels import cells as kernels
 from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.histogram import in_fours
 from glasstree.kernels.threads import spans
 from glasstree.model.router import Router
 from glasstree.refit.losses import Fit, Loss
@@ -22,16 +23,13 @@ class Derivatives:
     """The loss, and its derivatives by the coefficients of the counted nodes."""
 
     loss: float
+    gradients: Floats
+    """Nodes × outputs."""
     pairs: Floats
-    """Nodes × nodes, a triangle: the weight, gradients and curvatures of the rows in both."""
+    """Nodes × nodes × outputs, a triangle: the curvature of the rows in both. It may be empty."""
 
     def __add__(self, other: "Derivatives") -> "Derivatives":
-        return Derivatives(self.loss + other.loss, self.pairs + other.pairs)
-
-
-def padded_width(outputs: int) -> int:
-    """The channels for a weight, gradients and curvatures, which kernels add in fours."""
-    return (2 * outputs + 4) // 4 * 4
+        return Derivatives(*map(add, vars(self).values(), vars(other).values()))
 
 
 def _distinct(marks: Array, n_bits: int) -> tuple[Ints, Array]:
@@ -54,7 +52,9 @@ class Cells:
         self._listed = np.empty(self._starts[-1], places.dtype)
         kernels.list_marks(marks, places, self._listed)
         del marks
-        self.weights, self.sums = loss.weights_and_sums(self.totals)
+        self.weights = np.ascontiguousarray(loss.weights_and_sums(self.totals)[0])
+        self._node_totals = self.by_node(self.totals, np.ones((len(self.totals), 1)))[:, 0]
+        self._observed = loss.weights_and_sums(self._node_totals)[1]
 
     @classmethod
     def routed(cls, shard: Shard, router: Router, counted: list[int], loss: Loss) -> "Cells":
@@ -70,23 +70,26 @@ class Cells:
         kernels.sum_nodes(self._listed, self._starts[cells.start :], coefficients, scores)
         return self.loss.fit(scores, totals)
 
-    def derivatives(self, coefficients: Floats) -> Derivatives:
-        outputs, width = self.loss.outputs, padded_width(self.loss.outputs)
+    def derivatives(self, coefficients: Floats, curved: bool) -> Derivatives:
+        """The curvatures cost most, so they come only if `curved`."""
+        n_nodes, outputs = coefficients.shape
+        width = in_fours(outputs)
 
         def of(cells: slice) -> Derivatives:
             fit, weights = self.fit(coefficients, cells), self.weights[cells, None]
-            amounts = np.zeros((len(weights), width))
-            amounts[:, :1] = weights
-            amounts[:, 1 : 1 + outputs] = weights * fit.predictions - self.sums[cells]
-            amounts[:, 1 + outputs : 1 + 2 * outputs] = weights * fit.curvatures
-            pairs = np.zeros((len(coefficients), len(coefficients), width))
-            kernels.add_pairs(self._listed, self._starts[cells.start :], amounts, pairs)
-            return Derivatives(float(fit.losses.sum()), pairs)
+            nodes = self._listed, self._starts[cells.start :]
+            gradients = np.zeros((n_nodes, 1, outputs))
+            kernels.sum_cells(*nodes, fit.predictions, weights, gradients)
+            pairs = np.zeros((n_nodes * curved, n_nodes, width))
+            if curved:
+                amounts = np.zeros((len(weights), width))
+                np.multiply(weights, self.loss.curvatures(fit.predictions), amounts[:, :outputs])
+                kernels.add_pairs(*nodes, amounts, pairs)
+            return Derivatives(float(fit.losses.sum()), gradients[:, 0], pairs[:, :, :outputs])
 
-        parts = spans(len(self.totals), max(_AT_ONCE // width, 8 * len(coefficients) ** 2))
-        return reduce(
-            add, self._threads.map(of, parts or [slice(0)], 8 * len(self._listed) * width)
-        )
+        parts = spans(len(self.totals), max(_AT_ONCE // width, 4 * n_nodes**2)) or [slice(0)]
+        total = reduce(add, self._threads.map(of, parts, 4 * len(self._listed) * width))
+        return Derivatives(total.loss, total.gradients - self._observed, total.pairs)
 
     def losses(self, stages: list[Floats]) -> Floats:
         return np.array([self.fit(coefficients).losses.sum() for coefficients in stages])
@@ -98,4 +101,4 @@ class Cells:
         return sums
 
     def node_totals(self) -> Floats:
-        return self.by_node(self.totals, np.ones((len(self.totals), 1)))[:, 0]
+        return self._node_totals

@@ -12,14 +12,16 @@ from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.weights import Scale
 
 
+# Beyond this a sum of exponentials could overflow.
+_FARTHEST = 600.0
+
+
 @dataclass(frozen=True)
 class Fit:
-    """How scores fit their cells: the loss of each, then cells × outputs."""
+    """How scores fit their cells: the loss of each, and cells × outputs of predictions."""
 
     losses: Floats
     predictions: Floats
-    curvatures: Floats
-    """Of a row of weight 1."""
 
 
 class Loss(ABC):
@@ -39,15 +41,20 @@ class Loss(ABC):
         """Each cell's weight, and its weighted sum of the observed outputs."""
 
     @abstractmethod
-    def fit(self, scores: Floats, totals: Floats) -> Fit: ...
+    def fit(self, scores: Floats, totals: Floats) -> Fit:
+        """This may overwrite `scores`."""
+
+    def curvatures(self, predictions: Floats) -> Floats:
+        """Of a row of weight 1."""
+        return predictions * (1 - predictions)
 
     def dispersion(self, loss: float, weight: float) -> float:
         """What turns a drop in loss into a gain in log-likelihood."""
         return 1.0
 
-    def skew(self, fit: Fit) -> Floats:
+    def skew(self, predictions: Floats) -> Floats:
         """The third derivative over the second."""
-        return 1 - 2 * fit.predictions
+        return 1 - 2 * predictions
 
     def measure(self) -> tuple[str, float]:
         """The usual name for the loss per row, and the factor that gives it."""
@@ -70,8 +77,8 @@ class _ClassLoss(Loss):
 
     def totals(self, y: Array, weights: Floats, cells: Ints, n_cells: int) -> Floats:
         places = np.multiply(cells, self.n_classes, dtype=np.intp) + y
-        totals = np.bincount(places, weights, n_cells * self.n_classes).astype(np.float64)
-        return totals.reshape(n_cells, self.n_classes)
+        totals = np.bincount(places, weights, n_cells * self.n_classes)
+        return totals.astype(np.float64, copy=False).reshape(n_cells, self.n_classes)
 
 
 @dataclass(frozen=True)
@@ -87,12 +94,10 @@ class Logistic(_ClassLoss):
         return totals[:, 0] + totals[:, 1], totals[:, self.positive, None]
 
     def fit(self, scores: Floats, totals: Floats) -> Fit:
-        scores = np.clip(scores, -700, 700)
-        odds = np.exp(scores)
-        other = 1 / (1 + odds)
-        weights, positives = self.weights_and_sums(totals)
-        losses = -(np.log(other[:, 0]) * weights + (scores * positives)[:, 0])
-        return Fit(losses, odds * other, odds * other * other)
+        score = scores.clip(-_FARTHEST, _FARTHEST, out=scores)[:, 0]
+        odds, (weights, positives) = np.exp(score), self.weights_and_sums(totals)
+        both = 1 + odds
+        return Fit(weights * np.log(both) - positives[:, 0] * score, (odds / both)[:, None])
 
     def to_tree(self, values: Floats) -> Floats:
         return values / 2 if self.link is Link.HALF_LOGIT else values
@@ -115,12 +120,11 @@ class Softmax(_ClassLoss):
         return np.einsum("ij->i", totals), totals
 
     def fit(self, scores: Floats, totals: Floats) -> Fit:
-        scores = scores - scores.max(axis=1, keepdims=True)
-        shares = np.exp(scores)
+        observed = np.einsum("ij,ij->i", totals, scores.clip(-_FARTHEST, _FARTHEST, out=scores))
+        shares = np.exp(scores, out=scores)
         sums = np.einsum("ij->i", shares)
-        shares /= sums[:, None]
-        losses = np.einsum("ij->i", totals) * np.log(sums) - np.einsum("ij,ij->i", totals, scores)
-        return Fit(losses, shares, shares * (1 - shares))
+        shares *= (1 / sums)[:, None]
+        return Fit(np.einsum("ij->i", totals) * np.log(sums) - observed, shares)
 
 
 @dataclass(frozen=True)
@@ -144,13 +148,16 @@ class Squared(Loss):
     def fit(self, scores: Floats, totals: Floats) -> Fit:
         score = scores[:, 0]
         losses = (totals[:, 2] + score * (score * totals[:, 0] - 2 * totals[:, 1])) / 2
-        return Fit(losses, scores, np.ones_like(scores))
+        return Fit(losses, scores)
 
     def dispersion(self, loss: float, weight: float) -> float:
         return max(2 * loss / weight, 1e-6)
 
-    def skew(self, fit: Fit) -> Floats:
-        return np.zeros_like(fit.predictions)
+    def curvatures(self, predictions: Floats) -> Floats:
+        return np.ones_like(predictions)
+
+    def skew(self, predictions: Floats) -> Floats:
+        return np.zeros_like(predictions)
 
     def measure(self) -> tuple[str, float]:
         return "mean squared error", 2 * self.scale.unit * self.scale.unit

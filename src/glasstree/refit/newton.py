@@ -31,19 +31,17 @@ class Point:
         return self.derivatives.loss + float((self.ridges @ self.values**2).sum()) / 2
 
     @cached_property
-    def node_sums(self) -> Floats:
-        """Each node's weight, gradients and curvatures, without the penalty."""
-        return self.expansion.T @ self.derivatives.pairs[:, 0]
-
-    @cached_property
     def gradient(self) -> Floats:
-        return self.node_sums[:, 1 : 1 + self.values.shape[1]] + self.ridges[:, None] * self.values
+        return self.expansion.T @ self.derivatives.gradients + self.ridges[:, None] * self.values
+
+    @property
+    def is_curved(self) -> bool:
+        return bool(len(self.derivatives.pairs))
 
     @cached_property
     def hessian(self) -> Floats:
         """Outputs × nodes × nodes: of the loss alone, each output taken on its own."""
-        outputs = self.values.shape[1]
-        lower = self.derivatives.pairs[:, :, 1 + outputs : 1 + 2 * outputs].transpose(2, 0, 1)
+        lower = self.derivatives.pairs.transpose(2, 0, 1)
         return self.expansion.T @ np.maximum(lower, lower.transpose(0, 2, 1)) @ self.expansion
 
     @cached_property
@@ -62,10 +60,10 @@ class Problem:
     ridges: Floats
     constraints: Constraints | None = None
 
-    def at(self, values: Floats) -> Point:
+    def at(self, values: Floats, curved: bool) -> Point:
         if values.shape[1] > 1:  # Adding to every class changes only the penalty.
             values = values - values.mean(axis=1, keepdims=True)
-        derivatives = self.cells.sum(methodcaller("derivatives", self.expansion @ values))
+        derivatives = self.cells.sum(methodcaller("derivatives", self.expansion @ values, curved))
         return Point(values, derivatives, self.expansion, self.ridges)
 
     def minimise(self, values: Floats, tolerance: float) -> Point:
@@ -73,11 +71,10 @@ class Problem:
 
         With several outputs the Hessian lacks the terms between them, and L-BFGS makes up for it.
         """
-        point = curved = self.at(values)
+        point = curved = self.at(values, curved=True)
         history: list[tuple[Floats, Floats]] = []
         for count in range(_MOST_STEPS):
-            if values.shape[1] == 1 or count in (2, 6, 20):
-                curved = point
+            curved = point if point.is_curved else curved
             step = _quasi_newton(curved, point.gradient, history)
             if self.constraints:
                 step = self.constraints.restrain(point.values, step, point.inverse[0])
@@ -85,19 +82,23 @@ class Problem:
             if -slope < 2 * tolerance:
                 break
             length, noise = 1.0, 1e-13 * abs(point.objective)
-            while (trial := self.at(point.values + length * step)).objective > (
+            anew = values.shape[1] == 1 or count in (1, 5, 19)
+            while (trial := self.at(point.values + length * step, anew)).objective > (
                 point.objective + 0.1 * length * slope + noise
             ):
                 length /= 2
                 if length < 1e-9:
-                    return point
+                    return self._curved(point)
             if values.shape[1] > 1:
                 history = [
                     *history[-15:],
                     (trial.values - point.values, trial.gradient - point.gradient),
                 ]
             point = trial
-        return point
+        return self._curved(point)
+
+    def _curved(self, point: Point) -> Point:
+        return point if point.is_curved else self.at(point.values, curved=True)
 
 
 def _quasi_newton(curved: Point, gradient: Floats, history: list[tuple[Floats, Floats]]) -> Floats:

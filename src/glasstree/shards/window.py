@@ -24,7 +24,7 @@ class Frame:
 
     @classmethod
     def around(cls, low: Floats, pivot: Floats, high: Floats) -> "Frame":
-        low, pivot, high = (np.clip(ends, -_LARGEST, _LARGEST) for ends in (low, pivot, high))
+        low, pivot, high = np.array([low, pivot, high]).clip(-_LARGEST, _LARGEST)
         return cls(np.where(low == -_LARGEST, -np.inf, low), pivot, pivot, high)
 
     def __bool__(self) -> bool:
@@ -60,7 +60,7 @@ class Window:
     def within(self, frame: Frame) -> "Window":
         """The part inside `frame`, with crowded windows summed into evenly spaced cells."""
         inside = (self.least >= frame.low[self.owners]) & (self.most <= frame.high[self.owners])
-        window = self if inside.all() else self._taken(np.flatnonzero(inside))
+        window = self if inside.all() else self.taken(np.flatnonzero(inside))
         owners = window.owners
         crowded = np.bincount(owners, minlength=len(frame.low)) > _CELLS
         crowded[owners[window.least < window.most]] = True
@@ -78,10 +78,12 @@ class Window:
 
     def _tidied(self) -> "Window":
         order = np.argsort(self.least)
-        window = self._taken(order[np.argsort(self.owners[order], kind="stable")])
+        if self.owners.any():
+            order = order[np.argsort(self.owners[order], kind="stable")]
+        window = self.taken(order)
         return window._summed(window.least[1:] != window.least[:-1])
 
-    def _taken(self, cells: Ints) -> "Window":
+    def taken(self, cells: Ints) -> "Window":
         return Window(
             self.owners[cells], self.least[cells], self.most[cells], self.sums.take(cells, axis=0)
         )
