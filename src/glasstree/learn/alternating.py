@@ -34,7 +34,7 @@ class Growth:
         self.bins = choose_bins(shards, task.schema, task.max_bins)
         untilt = rows_per_weight(task.target) if task.target.class_weight else None
         self.rows = shards.derive(ScoredRows, self.bins, task.loss, self.weight, untilt)
-        self.search = Search(self.rows, self.bins, task, inflation)
+        self.search = Search(shards, self.rows, self.bins, task, inflation)
         self.family, self.cuts, self.depths = Family(), np.empty(0, CUT), np.zeros(1, np.int64)
         self.ridge = task.ridge or max(_FIRST_RIDGE * inflation, 1e-7 * self.weight)
         self._refit(np.zeros((1, task.loss.outputs)), 1e-9 * self.weight)

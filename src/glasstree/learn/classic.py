@@ -88,7 +88,7 @@ class _Booster:
             shards, schema, max_bins or coarse, None, categories_first=True, fine_tails=True
         )
         self.scanner = Scanner.of(
-            self.bins, np.ones(2), criterion=scan.Z, channels=2, smoothing=smoothing
+            shards, self.bins, np.ones(2), criterion=scan.Z, channels=2, smoothing=smoothing
         )
         self.rows = shards.derive(BoostedRows, self.bins)
         self.family = Family()

@@ -71,6 +71,7 @@ class Grower:
         else:
             self.binned = shards.derive(binned_classes, self.bins, len(target.classes))
         self.scanner = Scanner.of(
+            shards,
             self.bins,
             np.ones(1) if target.is_regression else rows_per_weight(target),
             criterion=_CRITERIA[how.criterion],

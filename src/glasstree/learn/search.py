@@ -4,11 +4,13 @@ Gains and costs are in units of noise, in which a useless splitter gains about 1
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from glasstree.kernels import scan
 from glasstree.kernels.arrays import Array, Bools, Floats, Ints
+from glasstree.learn.agenda import WORTH_SKIPPING, Agenda
 from glasstree.learn.score_test import ScoreTest
 from glasstree.learn.scored_rows import ScoredRows
 from glasstree.learn.sharpen import at_bin_edges, sharpen
@@ -19,7 +21,8 @@ from glasstree.refit.tree import first_best
 from glasstree.shards.bins import Bins
 from glasstree.shards.family import Family
 from glasstree.shards.scanner import Found, Scanner
-from glasstree.shards.seam import Shards
+from glasstree.shards.seam import Shard, Shards
+from glasstree.shards.weights import total_weight
 
 _SHORTLIST = 10
 _LEAST_GAIN = 0.2
@@ -49,10 +52,11 @@ class SoFar:
 
 
 class Search:
-    def __init__(self, rows: Shards[ScoredRows], bins: Bins, task: Task, inflation: float) -> None:
+    def __init__(self, shards: Shards[Shard], rows: Shards[ScoredRows], bins: Bins, task: Task, inflation: float) -> None:
         self.rows, self.bins, self.inflation = rows, bins, inflation
         self.outputs = task.loss.outputs
         self.scanner = Scanner.of(
+            shards,
             bins,
             np.ones(1),
             criterion=scan.NEWTON,
@@ -63,6 +67,8 @@ class Search:
         self.directions = self.scanner.columns["direction"]
         self.directions[:] = [task.monotone.get(column, 0) for column in bins.columns.tolist()]
         self.first_gains = np.zeros(len(bins.columns))
+        updates = shards.sum(total_weight) * len(bins.columns) * (self.outputs // 2 + 1)
+        self.agenda = Agenda(updates >= WORTH_SKIPPING)
 
     def best(self, tree: SoFar) -> tuple[Found, Floats] | None:
         """The cut of greatest merit, and a Newton step for all values and its two new ones."""
@@ -96,22 +102,27 @@ class Search:
         """The columns and nodes whose best cuts gain most by themselves, in their own order."""
         for name, units in (("level_cost", _LEVEL_COST), ("blur", _BLUR), ("tolerance", 1e-7)):
             self.scanner.rule[name] = units * tree.noise
-        wanted, channels = set(np.flatnonzero(tree.is_open).tolist()), self.scanner.channels
-        shortlist = Found.nothing((0,), channels)
+        hopes, count = self.agenda.next_round(len(tree.depths))
+        hopes = np.where(tree.is_open, merits(hopes / tree.noise, tree.depths), -np.inf)
+        wanted, channels = set(_greatest(hopes, count).tolist()), self.scanner.channels
+        lists = []
         for part, made, sums in tree.family.histograms(self.rows, self.bins, channels, wanted):
-            found = self.scanner.part(part).histograms(sums, tree.ridges[made], each_column=True)
-            gains = found.cuts["gain"] / tree.noise
+            places = np.flatnonzero(tree.is_open[made])
+            found = self.scanner.part(part).histograms(sums, tree.ridges[made], True, places)
+            nodes, gains = made[places], found.cuts["gain"] / tree.noise
             if not len(tree.cuts):
                 self.first_gains[part] = gains[0]
-            ranks = merits(gains - column_costs[part], tree.depths[made, None])
-            ranks[~tree.is_open[made]] = -np.inf
-            places, columns = np.divmod(_greatest(ranks.ravel(), _SHORTLIST), ranks.shape[1])
-            best = found[places, columns]
-            best.cuts["node"], best.cuts["column"] = made[places], part.start + columns
-            best.cuts["rank"] = ranks[places, columns]
-            shortlist = Found.joined(shortlist, best)
-        shortlist = shortlist[_greatest(shortlist.cuts["rank"], _SHORTLIST)]
-        return shortlist[np.lexsort((shortlist.cuts["column"], shortlist.cuts["node"]))]
+            gains -= column_costs[part]
+            self.agenda.record(nodes, gains.max(axis=1) * tree.noise)
+            found.cuts["rank"] = ranks = merits(gains, tree.depths[nodes, None])
+            chosen = _greatest(ranks.ravel(), _SHORTLIST)
+            lists.append(found.take(chosen))
+            lists[-1].cuts["node"] = nodes[chosen // ranks.shape[1]]
+            lists[-1].cuts["column"] += part.start
+        shortlist = reduce(Found.joined, lists) if lists else Found.nothing((0,), channels)
+        if len(lists) > 1:
+            shortlist = shortlist.take(_greatest(shortlist.cuts["rank"], _SHORTLIST))
+        return shortlist.take(np.lexsort((shortlist.cuts["column"], shortlist.cuts["node"])))
 
     def _column_costs(self, cuts: Array) -> Floats:
         """Where most columns look like noise, some gain by luck, so new ones pay an entry fee."""

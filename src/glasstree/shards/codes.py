@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glasstree.data.table import SparseTable, Table
-from glasstree.kernels import binning, histogram, partition
+from glasstree.kernels import binning, histogram, partition, sparse
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.threads import Threads, spans
 from glasstree.shards.bins import Bins
@@ -37,7 +37,11 @@ class Amounts:
 
 class Codes(ABC):
     def __init__(self, bins: Bins, threads: Threads) -> None:
-        self.bins, self.threads = bins, threads
+        self.bins, self.threads, self._widest = bins, threads, int(bins.sizes.max(initial=0))
+        self.dtype = np.uint8 if self._widest <= 256 else np.uint32
+
+    def _flags(self) -> Array:
+        return np.zeros(self._widest, np.uint8)
 
     @abstractmethod
     def add(self, amounts: Amounts, rows: Ints, ranges: Ints, part: slice, out: Floats) -> None:
@@ -51,11 +55,8 @@ class Codes(ABC):
 class DenseCodes(Codes):
     def __init__(self, table: Table, bins: Bins, threads: Threads) -> None:
         super().__init__(bins, threads)
-        self._widest = int(bins.sizes.max(initial=0))
         width = len(bins.columns)
-        self.matrix = np.empty(
-            (table.n_rows, width), np.uint8 if self._widest <= 256 else np.uint32
-        )
+        self.matrix = np.empty((table.n_rows, width), self.dtype)
         grid, index = _search_index(bins)
 
         def encode(rows: slice) -> None:
@@ -80,37 +81,54 @@ class DenseCodes(Codes):
 
     def branches(self, rows: Ints, ranges: Ints, cuts: Array, starts: Ints, out: Array) -> None:
         def find(own: slice) -> None:
-            listed = np.zeros(self._widest, np.uint8)
-            given = (rows, ranges[own], cuts[own], listed, starts[own])
+            given = (rows, ranges[own], cuts[own], self._flags(), starts[own])
             partition.find_branches(self.matrix, self.bins.offsets, *given, out)
 
         self.threads.share(find, starts, 2)
 
 
 class SparseCodes(Codes):
-    """A matrix of rows × slots with a one for each stored value. Zeros are what is left over."""
+    """The slot of each stored value, by rows and by columns. Zeros are what is left over."""
 
     def __init__(self, table: SparseTable, bins: Bins, threads: Threads) -> None:
         super().__init__(bins, threads)
         matrix = table.by_columns[:, bins.columns]
-        slots, self._zero_slots = np.empty(matrix.nnz, np.int64), bins.offsets[:-1].copy()
-        for j, (start, stop) in enumerate(zip(bins.offsets, bins.offsets[1:], strict=False)):
-            stored, edges = slice(*matrix.indptr[j : j + 2]), bins.edges[start:stop]
-            slots[stored] = start + edges.searchsorted(matrix.data[stored])
-            self._zero_slots[j] += edges.searchsorted(0.0)
-        shape = (table.n_rows, len(bins.edges))
-        self._ones = type(matrix)((np.ones(matrix.nnz), (matrix.indices, slots)), shape).tocsr()
+        # Complex numbers sort by their real part first, so one search serves all columns.
+        columns = np.arange(len(bins.columns))
+        keys = _paired(columns.repeat(bins.sizes), np.fmin(bins.edges, np.inf))
+        owners = columns.repeat(np.diff(matrix.indptr))
+        slots = keys.searchsorted(_paired(owners, matrix.data))
+        slots = np.where(np.isnan(matrix.data), bins.offsets[owners + 1] - 1, slots)
+        self._zero_slots = keys.searchsorted(columns)
+        given = slots.astype(np.uint32), matrix.indices, matrix.indptr
+        self._by_columns = type(matrix)(given, matrix.shape)
+        by_rows = self._by_columns.tocsr()
+        self._by_rows = by_rows.indptr.astype(np.int64), by_rows.data
 
     def add(self, amounts: Amounts, rows: Ints, ranges: Ints, part: slice, out: Floats) -> None:
-        first, stop = self.bins.offsets[[part.start, part.stop]]
-        for target, (start, end) in zip(out, ranges.tolist(), strict=False):
-            spread = amounts.spread(rows[start:end])
-            target += self._ones[rows[start:end]][:, first:stop].T @ spread
-            stored = np.add.reduceat(target, self.bins.offsets[part] - first)
-            target[self._zero_slots[part] - first] += spread.sum(axis=0) - stored
+        columns = self.bins.offsets[part.start : part.stop + 1], self._zero_slots[part]
+
+        def add(node: int) -> None:
+            own = amounts.labels, amounts.values, rows[ranges[node, 0] : ranges[node, 1]]
+            total = np.zeros(amounts.channels)
+            sparse.add_sparse_rows(*self._by_rows, *columns, *own, total, out[node])
+
+        self.threads.map(add, range(len(ranges)), len(ranges) * out[:1].size)
 
     def branches(self, rows: Ints, ranges: Ints, cuts: Array, starts: Ints, out: Array) -> None:
-        out.fill(partition.UNDECIDED)
+        """Each cut's column is made dense in turn."""
+        matrix, alone = self._by_columns, cuts.copy()
+        codes, alone["column"] = np.empty((matrix.shape[0], 1), self.dtype), 0
+        for k, j in enumerate(cuts["column"].tolist()):
+            stored, offsets = slice(*matrix.indptr[j : j + 2]), self.bins.offsets[j : j + 2]
+            codes.fill(self._zero_slots[j] - offsets[0])
+            codes[matrix.indices[stored], 0] = matrix.data[stored] - offsets[0]
+            given = rows, ranges[k : k + 1], alone[k : k + 1], self._flags(), starts[k:]
+            partition.find_branches(codes, offsets, *given, out)
+
+
+def _paired(real: Ints, imaginary: Floats) -> Array:
+    return np.column_stack([real, imaginary]).astype(np.float64).view(np.complex128)[:, 0]
 
 
 def encode(shard: Shard, bins: Bins) -> Codes:

@@ -1,6 +1,8 @@
 """A criterion and its limits, applied to histograms or straight to rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,10 @@ import numpy as np
 from glasstree.kernels import scan
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.cuts import ABSENT, CUT, LEFT
+from glasstree.kernels.threads import Threads
 from glasstree.model.splits import Branch
 from glasstree.shards.bins import Bins
+from glasstree.shards.seam import Shard, Shards
 
 
 @dataclass
@@ -27,6 +31,10 @@ class Found:
 
     def __setitem__(self, index: object, found: "Found") -> None:
         self.cuts[index], self.sums[index] = found.cuts, found.sums  # type: ignore[call-overload]
+
+    def take(self, places: Ints) -> "Found":
+        """Copies of the cuts at these flat places. It is far quicker than indexing records."""
+        return Found(self.cuts.take(places), self.sums.reshape(-1, *self.sums.shape[-2:]).take(places, 0))
 
     def true_sums(self) -> Floats:
         takes_missing = (self.cuts["missing"] == Branch.TRUE.value)[..., None]
@@ -56,9 +64,10 @@ class Scanner:
     """How many rows a unit in each of the leading channels stands for."""
     logs: Floats | None
     """n·log(n) for small n, if entropy needs it. None for the default learner."""
+    threads: Threads
 
     @classmethod
-    def of(cls, bins: Bins, rows_per_weight: Floats, **settings: float) -> "Scanner":
+    def of(cls, shards: Shards[Shard], bins: Bins, rows_per_weight: Floats, **settings: float) -> "Scanner":
         rule, columns = np.zeros(1, scan.RULE), np.zeros(len(bins.columns), scan.COLUMN)
         for name, value in settings.items():
             rule[name] = value
@@ -66,19 +75,17 @@ class Scanner:
         columns["two_valued"] = bins.sizes <= 4
         counts = np.arange(4096.0 * (settings["criterion"] == scan.ENTROPY))
         logs = counts * np.log(np.maximum(counts, 1))
-        return cls(
-            rule,
-            columns,
-            bins.offsets,
-            rows_per_weight,
-            None if settings["criterion"] == scan.NEWTON else logs,
-        )
+        is_newton = settings["criterion"] == scan.NEWTON
+        threads = shards.sum(attrgetter("threads")) if shards.in_one_piece else Threads()
+        return cls(rule, columns, bins.offsets, rows_per_weight, None if is_newton else logs, threads)
 
     @property
     def channels(self) -> int:
         return int(self.rule[0]["channels"])
 
     def part(self, columns: slice) -> "Scanner":
+        if columns.stop - columns.start == len(self.columns):
+            return self
         offsets = self.offsets[columns.start : columns.stop + 1]
         return replace(self, columns=self.columns[columns], offsets=offsets - offsets[0])
 
@@ -92,13 +99,19 @@ class Scanner:
         """Nodes × columns of cuts, or nodes × 1 with the best of each; for all, or `places`."""
         places = np.arange(len(histograms)) if places is None else places
         found = self.nothing(len(places), each_column)
-        scan.scan_histograms(histograms, places, *self.arguments(found, ridges, self.widest))
+        ridges = np.zeros(len(histograms)) if ridges is None else ridges
+
+        def search(own: slice) -> None:
+            given = self.arguments(found[own], ridges[places[own]], self.widest)
+            scan.scan_histograms(histograms, places[own], *given)
+
+        self.threads.share(search, np.arange(len(places) + 1), 2 * histograms[:1].size)
         return found
 
     def nothing(self, n_nodes: int, each_column: bool) -> Found:
         return Found.nothing((n_nodes, len(self.columns) if each_column else 1), self.channels)
 
-    @property
+    @cached_property
     def widest(self) -> int:
         return int((self.offsets[1:] - self.offsets[:-1]).max(initial=0))
 
