@@ -85,15 +85,30 @@ def add_pairs(listed: Ints, starts: Ints, amounts: Floats, pairs: Floats) -> Non
 
 @kernel
 def weigh_branches(
-    rows: Ints, ranges: Ints, branches: Array, cells: Ints, weights: Floats, out: Floats
+    codes: Array,
+    columns: Ints,
+    takes: Floats,
+    rows: Ints,
+    ranges: Ints,
+    cells: Ints,
+    weights: Floats,
+    out: Floats,
 ) -> None:
-    """Cells × ranges: the weight of the rows that take the true branch."""
-    done = 0
-    for k in range(len(ranges)):
-        own = rows[ranges[k, 0] : ranges[k, 1]]
-        taken, done = branches[done:], done + len(own)
-        for i in range(len(own)):
-            out[np.uint32(cells[own[i]]), k] += weights[own[i]] * (taken[i] == 0)
+    """Cells × cuts: the weight of the rows in a cut's range whose bin it `takes`.
+
+    Equal ranges that follow each other share a pass over their rows.
+    """
+    first = np.uint64(0)
+    for last in range(len(ranges)):
+        start, stop = ranges[last, 0], ranges[last, 1]
+        if last + 1 < len(ranges) and ranges[last + 1, 0] == start and ranges[last + 1, 1] == stop:
+            continue
+        for row in rows[start:stop]:
+            cell, weight, k = np.uint32(cells[row]), weights[row], first
+            while k <= np.uint64(last):
+                out[cell, k] += weight * takes[k, codes[row, np.uint64(columns[k])]]
+                k += np.uint64(1)
+        first = np.uint64(last + 1)
 
 
 @helper

@@ -7,9 +7,9 @@ channel. The second kind comes in fours.
 import numpy as np
 
 from glasstree.kernels.arrays import Array, Floats, Ints
-from glasstree.kernels.jit import add_four, kernel, load_four, prefetch
+from glasstree.kernels.jit import FITS_IN_CACHE, add_four, kernel, load_four, prefetch
 
-_AHEAD, _FITS_IN_CACHE = 12, 20_000
+_AHEAD = 12
 
 
 def in_fours(channels: int) -> int:
@@ -33,7 +33,7 @@ def add_rows(
     first = np.uint64(first_column)
     for k in range(len(ranges)):
         histogram, own = histograms[k], rows[ranges[k, 0] : ranges[k, 1]]
-        is_scattered = len(own) * 4 < len(codes) > _FITS_IN_CACHE
+        is_scattered = len(own) * 4 < len(codes) > FITS_IN_CACHE
         for i in range(len(own)):
             row = own[i]
             if is_scattered and i + _AHEAD < len(own):

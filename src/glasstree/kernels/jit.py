@@ -14,6 +14,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without the first a kernel cannot allocate, so callers pass in its scratch space.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
+#: Up to so many rows, a `prefetch` only costs time.
+FITS_IN_CACHE = 20_000
+
 _FOUR, _VECTOR = numba.types.UniTuple(numba.float64, 4), ir.VectorType(ir.DoubleType(), 4)
 
 

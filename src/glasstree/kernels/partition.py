@@ -3,10 +3,11 @@
 import numpy as np
 
 from glasstree.kernels.arrays import Array, Ints
-from glasstree.kernels.jit import kernel, prefetch
+from glasstree.kernels.jit import FITS_IN_CACHE, kernel, prefetch
 
 #: Beside the three branches: the row's bin holds values on both sides of the cut.
 UNDECIDED = 3
+_AHEAD = 24
 
 
 @kernel
@@ -32,8 +33,10 @@ def find_branches(
         own, out, is_set = rows[ranges[k, 0] : ranges[k, 1]], branches[starts[k] :], cut.size > 0
         for member in range(cut.size):
             listed[cut.members[member]] = 1
+        prefetched = len(own) - _AHEAD if len(codes) > FITS_IN_CACHE else 0
         for i in range(len(own)):
-            prefetch(codes, own[min(i + 24, len(own) - 1)] * codes.shape[1] + cut.column)
+            if i < prefetched:
+                prefetch(codes, own[i + _AHEAD] * codes.shape[1] + cut.column)
             code = codes[own[i], column]
             branch = 1 - listed[code] if is_set else (code >= first) * (1 + 2 * (code <= last))
             out[i] = missing if code == absent else branch

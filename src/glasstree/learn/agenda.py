@@ -16,8 +16,7 @@ _AGEING = 0.1
 
 
 class Agenda:
-    def __init__(self, is_selective: bool) -> None:
-        self.is_selective = is_selective
+    def __init__(self) -> None:
         self._gains, self._rounds, self._round = np.empty(0), np.empty(0), 0
 
     def next_round(self, n_nodes: int) -> tuple[Floats, int]:
@@ -27,7 +26,7 @@ class Agenda:
         self._rounds = np.concatenate([self._rounds, [0] * new])
         hopes = self._gains * (1 + _AGEING * (self._round - self._rounds))
         hopes[0] = np.inf
-        return hopes, max(_FEWEST, int(_SHARE * n_nodes)) if self.is_selective else n_nodes
+        return hopes, max(_FEWEST, int(_SHARE * n_nodes))
 
     def record(self, nodes: Ints, gains: Floats) -> None:
         """What the nodes offered in some of the columns."""

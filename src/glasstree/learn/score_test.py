@@ -19,41 +19,47 @@ class ScoreTest:
     gains: Floats
     """Twice the drop in the objective."""
     steps: Floats
-    """Outputs × (the nodes, then the true and the false branch) × candidates."""
+    """The true and the false branch × outputs × candidates."""
+    making_way: Floats
+    """Branches × outputs × nodes × candidates: how far a node falls as a branch rises by 1."""
     repeats: Bools
     """Whether a node has the same rows as the true branch already."""
 
     @classmethod
     def of(cls, found: Found, overlaps: Overlaps, point: Point, ridges: Floats) -> "ScoreTest":
-        outputs, gradient = point.values.shape[1], point.gradient.T[:, :, None]
-        true = found.true_sums().T
-        false = found.sums[:, TOTAL].T - true
-        # The curvature that each node shares with either branch, and how it would make way.
+        """Each array that starts with two entries is for the true and the false branch."""
+        outputs, nodes = point.values.shape[1], found.cuts["node"]
+        sums = _and_rest(found.true_sums().T, found.sums[:, TOTAL].T)
+        slopes, bends = sums[:, 1 : 1 + outputs], sums[:, 1 + outputs :]
         with_true = point.expansion.T @ overlaps.curvatures.transpose(1, 0, 2)
-        with_false = point.hessian[:, :, found.cuts["node"]] - with_true
-        for_true, for_false = point.inverse @ with_true, point.inverse @ with_false
-        u = true[1 : 1 + outputs] - (for_true * gradient).sum(axis=1)
-        v = false[1 : 1 + outputs] - (for_false * gradient).sum(axis=1)
-        true_ridges, false_ridges = (ridges * factor for factor in balance(true[0], false[0]))
-        uu = true[1 + outputs :] + true_ridges - (for_true * with_true).sum(axis=1)
-        vv = false[1 + outputs :] + false_ridges - (for_false * with_false).sum(axis=1)
-        uv = -(for_true * with_false).sum(axis=1)
-        determinant = np.maximum(uu * vv - uv * uv, true_ridges * false_ridges)
-        a, b = (v * uv - u * vv) / determinant, (u * uv - v * uu) / determinant
-        a, b = a[:, None], b[:, None]
-        steps = np.concatenate([-for_true * a - for_false * b, a, b], axis=1)
+        shared = _and_rest(with_true, point.hessian.take(nodes, axis=2))
+        making_way = point.inverse @ shared
+        slopes = slopes - (point.gradient.T[:, None] @ making_way)[:, :, 0]
+        penalties = (ridges * balance(sums[:, 0]))[:, None]
+        explained = np.einsum("aonc,bonc->aboc", making_way, shared)
+        own, across = bends + penalties - explained[(0, 1), (0, 1)], explained[0, 1]
+        determinant = np.maximum(own[0] * own[1] - across * across, penalties[0] * penalties[1])
+        steps = (slopes * own[::-1] + slopes[::-1] * across) / -determinant
 
-        shared, own = with_true.sum(axis=0), point.hessian[:, 0].sum(axis=0)[:, None]
-        repeats = (own + shared[0] - 2 * shared < 1e-9 * shared[0]).any(axis=0)
         # Each branch moves by the other's share of the curvature.
-        bends, other_bends = true[1 + outputs :] + 1e-9, false[1 + outputs :] + 1e-9
-        share, jump = bends / (bends + other_bends), (a - b)[:, 0]
-        other_skews = (overlaps.node_skews.T @ point.expansion)[
-            :, found.cuts["node"]
-        ] - overlaps.skews
-        truth = (1 - share) * _true_over_newton(overlaps.skews / bends * jump * (1 - share))
-        truth += share * _true_over_newton(-other_skews / other_bends * jump * share)
-        return cls((-(u * a[:, 0] + v * b[:, 0]) * truth).sum(axis=0), steps, repeats)
+        bends = bends + 1e-9
+        shares = bends[::-1] / (bends[0] + bends[1])
+        skews = _and_rest(overlaps.skews, overlaps.node_skews.T @ point.expansion.take(nodes, 1))
+        truth = shares * _true_over_newton(skews / bends * (steps - steps[::-1]) * shares)
+        gains = -np.einsum("aoc,boc->c", slopes * steps, truth)
+
+        both, whole = with_true.sum(axis=0), point.hessian[:, 0].sum(axis=0)[:, None]
+        repeats = (whole - 2 * both).min(axis=0) + both[0] < 1e-9 * both[0]
+        return cls(gains, steps, making_way, repeats)
+
+    def step(self, candidate: int) -> Floats:
+        """Nodes × outputs, ending in the candidate's two branches."""
+        own = self.steps[..., candidate]
+        return np.concatenate([-np.einsum("aon,ao->no", self.making_way[..., candidate], own), own])
+
+
+def _and_rest(true: Floats, total: Floats) -> Floats:
+    return np.array([true, total - true])
 
 
 def _true_over_newton(growth: Floats) -> Floats:

@@ -72,10 +72,9 @@ class ScoredRows(NodeRows):
 
     def overlaps(self, cuts: Array) -> Overlaps:
         ranges, curvatures = self.ranges[cuts["node"]], self.curvatures
-        weights, branches = np.zeros((len(curvatures), len(cuts))), self.branches(cuts, ranges)
-        kernels.weigh_branches(
-            self.rows, ranges, branches, self.cells.of_row, self.shard.weights, weights
-        )
+        weights, takes = np.zeros((len(curvatures), len(cuts))), self.codes.true_bins(cuts)
+        by_row = self.rows, ranges, self.cells.of_row, self.shard.weights
+        kernels.weigh_branches(*self.codes.dense(cuts["column"].copy()), takes, *by_row, weights)
         skews = curvatures * self.loss.skew(self.predictions)
         by_node = self.cells.by_node(skews, self.cells.weights[:, None])[:, 0]
         return Overlaps(self.cells.by_node(weights, curvatures), skews.T @ weights, by_node)

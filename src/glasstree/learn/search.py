@@ -3,13 +3,14 @@
 Gains and costs are in units of noise, in which a useless splitter gains about 1.
 """
 
+import math
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
 from glasstree.kernels import scan
-from glasstree.kernels.arrays import Array, Bools, Floats, Ints
+from glasstree.kernels.arrays import Array, Bools, Floats, Ints, Record
 from glasstree.learn.agenda import WORTH_SKIPPING, Agenda
 from glasstree.learn.score_test import ScoreTest
 from glasstree.learn.scored_rows import ScoredRows
@@ -68,7 +69,7 @@ class Search:
         self.directions[:] = [task.monotone.get(column, 0) for column in bins.columns.tolist()]
         self.first_gains = np.zeros(len(bins.columns))
         updates = shards.sum(total_weight) * len(bins.columns) * (self.outputs // 2 + 1)
-        self.agenda = Agenda(updates >= WORTH_SKIPPING)
+        self.agenda = Agenda() if updates >= WORTH_SKIPPING else None
 
     def best(self, tree: SoFar) -> tuple[Found, Floats] | None:
         """The cut of greatest merit, and a Newton step for all values and its two new ones."""
@@ -76,36 +77,36 @@ class Search:
         shortlist = self._shortlist(tree, column_costs)
         if not len(shortlist):
             return None
-        cuts, nodes, columns = shortlist.cuts, shortlist.cuts["node"], shortlist.cuts["column"]
-        overlaps = self.rows.sum(ScoredRows.overlaps, at_bin_edges(cuts, self.bins))
+        cuts, edged = shortlist.cuts, at_bin_edges(shortlist.cuts, self.bins)
+        nodes, columns = cuts["node"], cuts["column"]
+        overlaps = self.rows.sum(ScoredRows.overlaps, edged)
         test = ScoreTest.of(shortlist, overlaps, tree.point, tree.ridges[nodes])
-        rises = test.steps[:, -1] - test.steps[:, -2]
         gains = test.gains / tree.noise - _LEVEL_COST * np.maximum(cuts["size"] - 1, 0)
         ranks = merits(gains - column_costs[columns], tree.depths[nodes])
-        wrong_way = (self.directions[columns] * rises[0] < 0) & (cuts["test"] == Test.BELOW.value)
-        useless = test.repeats | self._echoes(shortlist, tree) | ~(gains > _LEAST_GAIN)
-        ranks[wrong_way | useless] = -np.inf
-        # A bin's edge will do until the tree is finished, unless the cut-off is a sharp one.
-        is_sharp = np.abs(rises).max(axis=0) > 2.5 * np.sqrt(tree.noise / self.inflation)
-        is_sharp |= test.gains > 0.2 * tree.point.derivatives.loss
+        ranks[test.repeats | ~(gains > _LEAST_GAIN)] = -np.inf
         while ranks[best := first_best(ranks)] > -np.inf:
             found, ranks[best] = shortlist[best : best + 1], -np.inf
-            if is_sharp[best]:
-                sharpen(found, self.rows, self.bins, self.scanner, tree.ridges[found.cuts["node"]])
-            else:
-                found.cuts = at_bin_edges(found.cuts, self.bins)
-            if not self._echoes(found, tree)[0]:
-                return found, test.steps[:, :, best].T
+            step = test.step(best)
+            if self._goes_the_wrong_way(cuts[best], step) or self._echoes(found, tree):
+                continue
+            # A bin's edge will do until the tree is finished, unless the cut-off is a sharp one.
+            is_sharp = np.abs(step[-1] - step[-2]).max() > 2.5 * (tree.noise / self.inflation) ** 0.5
+            if not is_sharp and test.gains[best] <= 0.2 * tree.point.derivatives.loss:
+                return Found(edged[best : best + 1], found.sums), step
+            sharpen(found, self.rows, self.bins, self.scanner, tree.ridges[found.cuts["node"]])
+            if not self._echoes(found, tree):
+                return found, step
         return None
+
+    def _goes_the_wrong_way(self, cut: Record, step: Floats) -> bool:
+        rise = (step[-1, 0] - step[-2, 0]) * self.directions[cut["column"]]
+        return bool(rise < 0 and cut["test"] == Test.BELOW)
 
     def _shortlist(self, tree: SoFar, column_costs: Floats) -> Found:
         """The columns and nodes whose best cuts gain most by themselves, in their own order."""
         for name, units in (("level_cost", _LEVEL_COST), ("blur", _BLUR), ("tolerance", 1e-7)):
             self.scanner.rule[name] = units * tree.noise
-        hopes, count = self.agenda.next_round(len(tree.depths))
-        hopes = np.where(tree.is_open, merits(hopes / tree.noise, tree.depths), -np.inf)
-        wanted, channels = set(_greatest(hopes, count).tolist()), self.scanner.channels
-        lists = []
+        lists, wanted, channels = [], set(self._nodes(tree).tolist()), self.scanner.channels
         for part, made, sums in tree.family.histograms(self.rows, self.bins, channels, wanted):
             places = np.flatnonzero(tree.is_open[made])
             found = self.scanner.part(part).histograms(sums, tree.ridges[made], True, places)
@@ -113,7 +114,8 @@ class Search:
             if not len(tree.cuts):
                 self.first_gains[part] = gains[0]
             gains -= column_costs[part]
-            self.agenda.record(nodes, gains.max(axis=1) * tree.noise)
+            if self.agenda:
+                self.agenda.record(nodes, gains.max(axis=1) * tree.noise)
             found.cuts["rank"] = ranks = merits(gains, tree.depths[nodes, None])
             chosen = _greatest(ranks.ravel(), _SHORTLIST)
             lists.append(found.take(chosen))
@@ -124,34 +126,47 @@ class Search:
             shortlist = shortlist.take(_greatest(shortlist.cuts["rank"], _SHORTLIST))
         return shortlist.take(np.lexsort((shortlist.cuts["column"], shortlist.cuts["node"])))
 
+    def _nodes(self, tree: SoFar) -> Ints:
+        if not self.agenda:
+            return np.flatnonzero(tree.is_open)
+        gains, count = self.agenda.next_round(len(tree.depths))
+        hopes = merits(gains / tree.noise, tree.depths)
+        return _greatest(np.where(tree.is_open, hopes, -np.inf), count)
+
     def _column_costs(self, cuts: Array) -> Floats:
         """Where most columns look like noise, some gain by luck, so new ones pay an entry fee."""
-        telling = np.count_nonzero(self.first_gains > self.outputs + 10 * np.sqrt(self.outputs))
-        # Ordinary tables have idle columns too, so up to four for each telling one are free.
-        odds = (len(self.first_gains) - telling) / (telling + 1) / 4
-        if not len(cuts) or odds <= 1:
+        if not len(cuts) or not self._idleness:
             return np.zeros(len(self.first_gains))
         is_new = np.bincount(cuts["column"], minlength=len(self.first_gains)) == 0
         choices = np.where(self.bins.categorical, 1, np.maximum(self.bins.sizes - 3, 1))
         costs: Floats = _NEW_COLUMN_COST * is_new + _THRESHOLDS_COST * np.log(choices)
-        return costs * float(np.log(odds))
+        return costs * self._idleness
 
-    def _echoes(self, found: Found, tree: SoFar) -> Bools:
-        """The thresholds that all but repeat one under the same node.
+    @cached_property
+    def _idleness(self) -> float:
+        """The log-odds that a column is noise, by the first round. Zero if that is no worry."""
+        telling = np.count_nonzero(self.first_gains > self.outputs + 10 * np.sqrt(self.outputs))
+        # Ordinary tables have idle columns too, so up to four for each telling one are free.
+        return math.log(max((len(self.first_gains) - telling) / (telling + 1) / 4, 1))
 
-        Those gain only by sharing its penalty: the rows between the two tell less than the ridge.
+    def _echoes(self, found: Found, tree: SoFar) -> bool:
+        """Whether a threshold all but repeats one under the same node.
+
+        It would gain only by sharing the penalty: the rows between them tell less than the ridge.
         """
-        theirs, ours = tree.cuts, found.cuts[:, None]
-        alike = (ours["node"] == theirs["node"]) & (ours["column"] == theirs["column"])
-        alike &= (ours["test"] == Test.BELOW.value) & (theirs["test"] == Test.BELOW.value)
-        curvatures = found.true_sums()[:, 1 + self.outputs :].sum(axis=1, keepdims=True)
-        apart = np.abs(curvatures - tree.point.hessian[:, 0, 1::2].sum(axis=0))
-        return np.asarray((alike & (apart < tree.ridges[0] / 2)).any(axis=1))
+        theirs, (cut,) = tree.cuts, found.cuts
+        alike = (theirs["node"] == cut["node"]) & (theirs["column"] == cut["column"])
+        if cut["test"] != Test.BELOW or not alike.any():
+            return False
+        alike &= theirs["test"] == Test.BELOW.value
+        curvature = found.true_sums()[0, 1 + self.outputs :].sum()
+        apart = np.abs(curvature - tree.point.hessian[:, 0, 1::2].sum(axis=0))
+        return bool((apart[alike] < tree.ridges[0] / 2).any())
 
 
 def _greatest(values: Array, count: int) -> Ints:
     """Where the greatest finite values are. Rounding makes near-equal ones tie, for the first."""
-    rounded = values.astype(np.float32)
-    bar = np.partition(rounded, -count)[-count] if len(values) > count else -np.inf
-    best = np.flatnonzero((rounded >= bar) & (rounded > -np.inf))
-    return best[np.argsort(-rounded[best], kind="stable")[:count]]
+    order = -values.astype(np.float32)
+    bar = np.partition(order, count)[count] if len(order) > count else np.inf
+    near = ((order <= bar) & (order < np.inf)).nonzero()[0]
+    return near[order[near].argsort(kind="stable")[:count]]

@@ -48,18 +48,19 @@ def _removal_costs(point: Point) -> Floats:
 
 def node_ridges(by_depth: tuple[float, ...], depths: Ints, rows: Floats) -> Floats:
     """Each node's penalty: its depth's, times its `balance`."""
-    factors = np.append(1, np.column_stack(balance(rows[1::2], rows[2::2])))
-    return np.asarray(np.array([ROOT_RIDGE, *by_depth]).take(depths, mode="clip") * factors)
+    ridges = np.array([ROOT_RIDGE, *by_depth]).take(depths, mode="clip")
+    ridges[1:] *= balance(rows[1:].reshape(-1, 2).T).T.ravel()
+    return ridges
 
 
-def balance(true_rows: Floats, false_rows: Floats) -> tuple[Floats, Floats]:
-    """Factors for two branches' penalties, in proportion to their rows.
+def balance(rows: Floats) -> Floats:
+    """Factors for the true and the false branches' penalties, in proportion to their `rows`.
 
     Their values then average zero over those rows, so each reads as a departure from the usual,
     while the difference between them is penalised as if both factors were 1.
     """
-    share = np.clip((true_rows + 1e-12) / (true_rows + false_rows + 2e-12), 1e-6, 1 - 1e-6)
-    return 0.5 / (1 - share), 0.5 / share
+    rows = rows + 1e-12
+    return np.asarray(0.5 / np.maximum(rows[::-1] / (rows[0] + rows[1]), 1e-6))
 
 
 class Refitter:
@@ -71,9 +72,9 @@ class Refitter:
         self.tree = replace(tree, ridge=tree.ridge or _USUAL_RIDGE)
         self.loss = loss or loss_for(tree.target, shards, tree.link)
         family = Family()
-        for index, split in enumerate(tree.splits):
-            larger = int(tree.rows[2 * index + 2] > tree.rows[2 * index + 1])
-            family.add(split.parent, None if split.missing is Branch.NEITHER else larger)
+        sides = np.where(tree.splits.missing == Branch.NEITHER, None, tree.rows[2::2] > tree.rows[1::2])
+        for parent, larger in zip(tree.splits.parent.tolist(), sides.tolist(), strict=True):
+            family.add(parent, larger)
         self.expansion = family.expansion()
         self.cells = shards.derive(Cells.routed, tree.router, family.counted, self.loss)
         self._totals = self.cells.sum(Cells.node_totals)

@@ -47,6 +47,8 @@ class Bins:
 
     def parts(self, most_slots: int) -> list[slice]:
         """Runs of columns with about `most_slots` at most, or a single column."""
+        if 0 < self.offsets[-1] <= most_slots:
+            return [slice(0, len(self.columns))]
         changes = np.flatnonzero(np.diff(self.offsets[:-1] // max(most_slots, 1))) + 1
         ends = [0, *changes.tolist(), len(self.columns)]
         return [slice(start, stop) for start, stop in pairwise(ends) if stop]

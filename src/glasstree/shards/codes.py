@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from glasstree.data.table import SparseTable, Table
 from glasstree.kernels import binning, histogram, partition, sparse
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.threads import Threads, spans
+from glasstree.kernels.traverse import TRUE
 from glasstree.shards.bins import Bins
 from glasstree.shards.seam import Shard
 
@@ -40,6 +42,23 @@ class Codes(ABC):
         self.bins, self.threads, self._widest = bins, threads, int(bins.sizes.max(initial=0))
         self.dtype = np.uint8 if self._widest <= 256 else np.uint32
 
+    def true_bins(self, cuts: Array) -> Floats:
+        """Cuts × bins: 1 where a cut at a bin's edge takes its true branch."""
+        count, widest = len(cuts), self._widest
+        bins, branches = np.arange(widest, dtype=np.uint32), np.empty((count, widest), np.uint8)
+        given = bins, np.full((count, 2), (0, widest)), cuts, self._flags(), widest * np.arange(count)
+        partition.find_branches(self._each_bin, self.bins.offsets, *given, branches.ravel())
+        return np.equal(branches, TRUE, np.empty(branches.shape))
+
+    @cached_property
+    def _each_bin(self) -> Array:
+        """A table whose rows lie in each bin in turn."""
+        return np.arange(self._widest, dtype=self.dtype)[:, None].repeat(len(self.bins.columns), 1)
+
+    @abstractmethod
+    def dense(self, columns: Ints) -> tuple[Array, Ints]:
+        """A matrix of every row's bins, and where in it each of `columns` stands."""
+
     def _flags(self) -> Array:
         return np.zeros(self._widest, np.uint8)
 
@@ -65,6 +84,9 @@ class DenseCodes(Codes):
             binning.encode(X, places, bins.offsets, bins.edges, bins.categorical, grid, index, out)
 
         threads.map(encode, table.blocks(2 * width), 4 * self.matrix.size)
+
+    def dense(self, columns: Ints) -> tuple[Array, Ints]:
+        return self.matrix, columns
 
     def add(self, amounts: Amounts, rows: Ints, ranges: Ints, part: slice, out: Floats) -> None:
         offsets = (self.bins.offsets[part] - self.bins.offsets[part.start]).astype(np.uint32)
@@ -116,15 +138,20 @@ class SparseCodes(Codes):
         self.threads.map(add, range(len(ranges)), len(ranges) * out[:1].size)
 
     def branches(self, rows: Ints, ranges: Ints, cuts: Array, starts: Ints, out: Array) -> None:
-        """Each cut's column is made dense in turn."""
-        matrix, alone = self._by_columns, cuts.copy()
-        codes, alone["column"] = np.empty((matrix.shape[0], 1), self.dtype), 0
+        alone = cuts.copy()
+        alone["column"] = 0
         for k, j in enumerate(cuts["column"].tolist()):
-            stored, offsets = slice(*matrix.indptr[j : j + 2]), self.bins.offsets[j : j + 2]
-            codes.fill(self._zero_slots[j] - offsets[0])
-            codes[matrix.indices[stored], 0] = matrix.data[stored] - offsets[0]
             given = rows, ranges[k : k + 1], alone[k : k + 1], self._flags(), starts[k:]
-            partition.find_branches(codes, offsets, *given, out)
+            partition.find_branches(self.dense(np.array([j]))[0], self.bins.offsets[j:], *given, out)
+
+    def dense(self, columns: Ints) -> tuple[Array, Ints]:
+        matrix, offsets = self._by_columns, self.bins.offsets[columns]
+        codes = np.empty((matrix.shape[0], len(columns)), self.dtype)
+        codes[:] = self._zero_slots[columns] - offsets
+        for k, j in enumerate(columns.tolist()):
+            stored = slice(*matrix.indptr[j : j + 2])
+            codes[matrix.indices[stored], k] = matrix.data[stored] - offsets[k]
+        return codes, np.arange(len(columns))
 
 
 def _paired(real: Ints, imaginary: Floats) -> Array:
