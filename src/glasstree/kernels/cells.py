@@ -8,6 +8,8 @@ import numpy as np
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.jit import add_four, helper, kernel, load_four, lowest_bit
 
+_BITS = 1.0 * (np.arange(16)[:, None] >> np.arange(4) & 1)
+
 
 @kernel
 def group(marks: Array, table: Ints, cells: Ints, firsts: Ints) -> int:
@@ -87,28 +89,29 @@ def add_pairs(listed: Ints, starts: Ints, amounts: Floats, pairs: Floats) -> Non
 def weigh_branches(
     codes: Array,
     columns: Ints,
-    takes: Floats,
+    takes: Array,
     rows: Ints,
     ranges: Ints,
     cells: Ints,
     weights: Floats,
+    patterns: Array,
     out: Floats,
 ) -> None:
     """Cells × cuts: the weight of the rows in a cut's range whose bin it `takes`.
 
-    Equal ranges that follow each other share a pass over their rows.
+    `takes` has each cut's own bit, or none, for each bin. A row's bits are left in `patterns`.
     """
-    first = np.uint64(0)
-    for last in range(len(ranges)):
-        start, stop = ranges[last, 0], ranges[last, 1]
-        if last + 1 < len(ranges) and ranges[last + 1, 0] == start and ranges[last + 1, 1] == stop:
-            continue
-        for row in rows[start:stop]:
-            cell, weight, k = np.uint32(cells[row]), weights[row], first
-            while k <= np.uint64(last):
-                out[cell, k] += weight * takes[k, codes[row, np.uint64(columns[k])]]
-                k += np.uint64(1)
-        first = np.uint64(last + 1)
+    for k in range(len(ranges)):
+        column, own = np.uint64(columns[k]), takes[k]
+        for row in rows[ranges[k, 0] : ranges[k, 1]]:
+            patterns[row] |= own[codes[row, column]]
+    width = out.shape[1]
+    for row in range(len(cells)):
+        for k in range(0, width, 4):
+            four = load_four(_BITS, 4 * (patterns[row] >> k & 15))
+            weight = weights[row]
+            four = four[0] * weight, four[1] * weight, four[2] * weight, four[3] * weight
+            add_four(out, cells[row] * width + k, four)
 
 
 @helper

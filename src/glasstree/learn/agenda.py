@@ -1,4 +1,4 @@
-"""Which nodes the default learner searches in a round, where searching all would be costly.
+"""Which nodes the default learner searches in a round, on a large table.
 
 What a node offers changes slowly, and most offer little. So a round searches the new nodes, the
 root, and those that offered most when they were last searched.
@@ -8,8 +8,6 @@ import numpy as np
 
 from glasstree.kernels.arrays import Floats, Ints
 
-#: Below this many histogram updates for all rows, a node costs too little to be worth skipping.
-WORTH_SKIPPING = 100_000
 _FEWEST, _SHARE = 8, 0.25
 # A node's last gain counts for this much more with each round, so that none is forgotten.
 _AGEING = 0.1

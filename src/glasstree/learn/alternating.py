@@ -5,7 +5,8 @@ import numpy as np
 from glasstree.kernels.arrays import Bools, Floats
 from glasstree.kernels.cuts import CUT, TOTAL
 from glasstree.learn.scored_rows import ScoredRows
-from glasstree.learn.search import Search, SoFar
+from glasstree.learn.search import Choice, next_splitters
+from glasstree.learn.shortlist import Shortlister, SoFar
 from glasstree.learn.task import Task
 from glasstree.learn.thresholds import splits_of
 from glasstree.model.tree import ROWS, SQUARED_ERROR, Tree, rows_per_weight
@@ -14,7 +15,6 @@ from glasstree.refit.newton import Point, Problem
 from glasstree.refit.tree import node_ridges
 from glasstree.shards.bins import choose_bins
 from glasstree.shards.family import Family
-from glasstree.shards.scanner import Found
 from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.weights import total_weight
 
@@ -32,9 +32,8 @@ class Growth:
         self.task, self.inflation, self.weight = task, inflation, shards.sum(total_weight)
         self.shards, self.is_sampled = shards, is_sampled
         self.bins = choose_bins(shards, task.schema, task.max_bins)
-        untilt = rows_per_weight(task.target) if task.target.class_weight else None
-        self.rows = shards.derive(ScoredRows, self.bins, task.loss, self.weight, untilt)
-        self.search = Search(shards, self.rows, self.bins, task, inflation)
+        self.lister = Shortlister(shards, self.bins, task, inflation)
+        self.rows = self.lister.rows
         self.family, self.cuts, self.depths = Family(), np.empty(0, CUT), np.zeros(1, np.int64)
         self.ridge = task.ridge or max(_FIRST_RIDGE * inflation, 1e-7 * self.weight)
         self._refit(np.zeros((1, task.loss.outputs)), 1e-9 * self.weight)
@@ -66,17 +65,16 @@ class Growth:
             ridge=self.ridge_by_depth(max(self.depths.max(), 1)),
         )
 
-    def grow(self) -> bool:
-        """Add one splitter, unless none is worth having."""
+    def grow(self, room: int) -> bool:
+        """Add a splitter or a few, on the way to `room` more, unless none is worth having."""
         is_open, ridges = self._open_nodes(), self.ridge * _RIDGE_BY_DEPTH**self.depths
         if not is_open.any():
             return False
         self.rows.change(ScoredRows.score, self.point.expansion @ self.point.values)
         tree = SoFar(self.family, self.cuts, self.depths, is_open, ridges, self.point, self.noise)
-        if best := self.search.best(tree):
-            found, step = best
-            self._add(found, step * self._step_length(step[-1] - step[-2]))
-        return bool(best)
+        if chosen := next_splitters(self.lister, tree, room, self.inflation):
+            self._add(chosen)
+        return bool(chosen)
 
     def _step_length(self, rises: Floats) -> float:
         """Any step may break a constraint, and a long one in log-odds may overshoot."""
@@ -84,21 +82,27 @@ class Growth:
             return 0.0
         return 1.0 if self.task.target.is_regression else 2 / max(float(np.abs(rises).max()), 2)
 
-    def _add(self, found: Found, step: Floats) -> None:
-        node = int(found.cuts["node"][0])
-        larger = int(2 * found.true_sums()[0, 0] < found.sums[0, TOTAL, 0])
-        self.rows.change(ScoredRows.add, found.cuts, 1 - larger)
-        self.family.add(node, larger)
-        self.cuts = np.concatenate([self.cuts, found.cuts], dtype=CUT)
-        if self.size > 1:
+    def _add(self, chosen: list[Choice]) -> None:
+        if self.size:
             self._estimate_ridge()
-        self.depths = np.append(self.depths, [self.depths[node] + 1] * 2)
-        step[:-2] += self.point.values
-        self._refit(step, CLOSE_ENOUGH * self.noise)
+        values = self.point.values
+        for choice in chosen:
+            found, step = choice.found, choice.step
+            node = int(found.cuts["node"][0])
+            self.family.add(node, int(2 * found.true_sums()[0, 0] < found.sums[0, TOTAL, 0]))
+            self.cuts = np.concatenate([self.cuts, found.cuts], dtype=CUT)
+            self.depths = np.concatenate([self.depths, [self.depths[node] + 1] * 2])
+            step = step * self._step_length(step[-1] - step[-2])
+            values = np.concatenate([values, step[-2:]])
+            values[: len(step) - 2] += step[:-2]
+            self.stages.append(values)
+        count = len(chosen)
+        self.rows.change(ScoredRows.add, self.cuts[-count:], self.family.counted[-count:])
+        self._refit(values, CLOSE_ENOUGH * self.noise)
         for _ in range(2 * (self.size == 1)):
             self._estimate_ridge()
             self._refit(self.point.values, CLOSE_ENOUGH * self.noise)
-        self.stages.append(self.point.values)
+        self.stages[-1] = self.point.values
 
     def _estimate_ridge(self) -> None:
         """Empirical Bayes: the values' degrees of freedom over their size.

@@ -76,7 +76,7 @@ class Learner:
     def _finished(self, handed_over: list[Growth], size: int, ridge_factor: float) -> Tree:
         """The growth comes in a list, so that its memory is free before all rows are summed."""
         growth = handed_over.pop()
-        while size and growth.size < size + SPARE and growth.grow():
+        while size and growth.size < size + SPARE and growth.grow(size + SPARE - growth.size):
             progress.report("splits", min(growth.size, size), size)
         refitter, gaps = polished(growth, size, ridge_factor)
         if growth.is_sampled:

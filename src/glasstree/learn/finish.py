@@ -8,7 +8,7 @@ from glasstree.kernels.arrays import Bools, Floats
 from glasstree.learn.alternating import CLOSE_ENOUGH, Growth
 from glasstree.learn.moving_rows import Ranges, narrowed
 from glasstree.learn.recut import neighbourhoods, recut
-from glasstree.learn.search import merits
+from glasstree.learn.shortlist import merits
 from glasstree.model.edits import without
 from glasstree.model.tree import Tree
 from glasstree.refit.tree import Refitter

@@ -1,6 +1,7 @@
 """What a new splitter would gain if every other value could adjust to it."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -24,6 +25,8 @@ class ScoreTest:
     """Branches × outputs × nodes × candidates: how far a node falls as a branch rises by 1."""
     repeats: Bools
     """Whether a node has the same rows as the true branch already."""
+    _with_true: Floats
+    _patterns: Floats
 
     @classmethod
     def of(cls, found: Found, overlaps: Overlaps, point: Point, ridges: Floats) -> "ScoreTest":
@@ -50,12 +53,25 @@ class ScoreTest:
 
         both, whole = with_true.sum(axis=0), point.hessian[:, 0].sum(axis=0)[:, None]
         repeats = (whole - 2 * both).min(axis=0) + both[0] < 1e-9 * both[0]
-        return cls(gains, steps, making_way, repeats)
+        return cls(gains, steps, making_way, repeats, with_true, overlaps.patterns)
+
+    @cached_property
+    def correlations(self) -> Floats:
+        """Between the true branches, apart from all that the tree expresses already."""
+        bits = _bits(len(self.gains))
+        left = (bits * self._patterns) @ bits.T - np.einsum("onc,ond->cd", self.making_way[0], self._with_true)
+        spreads = np.sqrt(np.maximum(left.diagonal(), 1e-150))
+        return np.asarray(left / spreads / spreads[:, None])
 
     def step(self, candidate: int) -> Floats:
         """Nodes × outputs, ending in the candidate's two branches."""
         own = self.steps[..., candidate]
         return np.concatenate([-np.einsum("aon,ao->no", self.making_way[..., candidate], own), own])
+
+
+@cache
+def _bits(count: int) -> Floats:
+    return 1.0 * (np.arange(1 << count) >> np.arange(count)[:, None] & 1)
 
 
 def _and_rest(true: Floats, total: Floats) -> Floats:

@@ -7,13 +7,17 @@ import numpy as np
 from glasstree.kernels import cells as kernels
 from glasstree.kernels.arrays import Array, Floats
 from glasstree.kernels.histogram import in_fours
+from glasstree.kernels.threads import spans
+from glasstree.learn.task import Task
+from glasstree.model.tree import rows_per_weight
 from glasstree.refit.cells import Cells, Derivatives
-from glasstree.refit.losses import Loss
 from glasstree.shards.bins import Bins
 from glasstree.shards.codes import Amounts, encode
 from glasstree.shards.nodes import NodeRows
 from glasstree.shards.seam import Shard
 from glasstree.shards.weights import grid_offset, weights_on_grid
+
+_SERIAL_PRODUCT = 200_000
 
 
 @dataclass(frozen=True)
@@ -26,34 +30,35 @@ class Overlaps:
     """Outputs × cuts: the loss's third derivative."""
     node_skews: Floats
     """Nodes × outputs."""
+    patterns: Floats
+    """The curvature, over all outputs, of the rows in each combination of true branches."""
 
     def __add__(self, other: "Overlaps") -> "Overlaps":
         return Overlaps(*map(np.add, vars(self).values(), vars(other).values()))
 
 
 class ScoredRows(NodeRows):
-    def __init__(
-        self, shard: Shard, bins: Bins, loss: Loss, total: float, rows_per_weight: Floats | None
-    ) -> None:
+    def __init__(self, shard: Shard, bins: Bins, task: Task, total: float) -> None:
+        loss = task.loss
         n_rows, width = len(shard.y), in_fours(1 + 2 * loss.outputs)
         amounts = Amounts(np.zeros((n_rows, width)), np.empty(0, np.int16), width)
-        super().__init__(shard, encode(shard, bins), amounts, [np.arange(n_rows)])
+        super().__init__(shard, encode(shard, bins), amounts, [np.arange(n_rows, dtype=np.uint32)])
         self.loss, self.observed, self.offset = loss, loss.observed(shard.y), grid_offset(8 * total)
-        counts = (
-            shard.weights if rows_per_weight is None else shard.weights * rows_per_weight[shard.y]
-        )
+        counts = shard.weights
+        if task.target.class_weight:
+            counts = counts * rows_per_weight(task.target)[shard.y]
         self.counts = weights_on_grid(counts, 8 * total)
         self.marks, self.counted = np.ones((n_rows, 1), np.uint64), [0]
         self.cells = Cells(shard, self.marks, self.counted, loss)
 
-    def add(self, cuts: Array, smaller: int) -> None:
-        """A splitter, of which the branch `smaller` is counted."""
-        node = len(self.ranges) + smaller
+    def add(self, cuts: Array, counted: list[int]) -> None:
+        """Some splitters, and the branch of each that is counted."""
         self.split(cuts, keep_parents=True)
-        if node >= 64 * self.marks.shape[1]:
-            self.marks = np.pad(self.marks, ((0, 0), (0, 1)))
-        self.marks[self.rows_of(node).astype(np.intp), node // 64] |= np.uint64(1 << node % 64)
-        self.counted.append(node)
+        for node in counted:
+            if node >= 64 * self.marks.shape[1]:
+                self.marks = np.pad(self.marks, ((0, 0), (0, 1)))
+            self.marks[:, node // 64][self.rows_of(node).astype(np.intp)] |= np.uint64(1 << node % 64)
+        self.counted += counted
         self.cells = Cells(self.shard, self.marks, self.counted, self.loss)
 
     def derivatives(self, coefficients: Floats, curved: bool) -> Derivatives:
@@ -71,10 +76,22 @@ class ScoredRows(NodeRows):
         kernels.row_derivatives(*by_cell, *by_row, self.offset, self.amounts.values)
 
     def overlaps(self, cuts: Array) -> Overlaps:
-        ranges, curvatures = self.ranges[cuts["node"]], self.curvatures
-        weights, takes = np.zeros((len(curvatures), len(cuts))), self.codes.true_bins(cuts)
-        by_row = self.rows, ranges, self.cells.of_row, self.shard.weights
-        kernels.weigh_branches(*self.codes.dense(cuts["column"].copy()), takes, *by_row, weights)
-        skews = curvatures * self.loss.skew(self.predictions)
-        by_node = self.cells.by_node(skews, self.cells.weights[:, None])[:, 0]
-        return Overlaps(self.cells.by_node(weights, curvatures), skews.T @ weights, by_node)
+        cells, count = self.cells, len(cuts)
+        takes = self.codes.true_bins(cuts) << np.arange(count, dtype=np.uint16)[:, None]
+        weights = np.zeros((len(cells.weights), in_fours(count)))
+        patterns = np.zeros(len(cells.of_row), np.uint16)
+        kernels.weigh_branches(
+            *self.codes.dense(cuts["column"].copy()),
+            *(takes, self.rows, self.ranges[cuts["node"]]),
+            *(cells.of_row, self.shard.weights, patterns, weights),
+        )
+        skews = self.curvatures * self.loss.skew(self.predictions)
+        # In pieces, as a larger product wakes BLAS's threads, which then spin in the way of ours.
+        parts = spans(len(skews), _SERIAL_PRODUCT // (count * self.loss.outputs))
+        by_row = np.einsum("ij->i", self.curvatures).take(cells.of_row) * self.shard.weights
+        return Overlaps(
+            cells.by_node(weights, self.curvatures)[:, :, :count],
+            sum((skews[part].T @ weights[part, :count] for part in parts), np.zeros((self.loss.outputs, count))),
+            cells.by_node(skews, cells.weights[:, None])[:, 0],
+            np.bincount(patterns, by_row, 1 << count),
+        )

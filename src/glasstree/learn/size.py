@@ -31,10 +31,10 @@ class Trial:
     def extend(self, size: int) -> None:
         growth = self.growth
         while growth.size < size and not self._is_finished:
-            self._is_finished = not growth.grow()
+            self._is_finished = not growth.grow(MOST_SPLITS - growth.size)
         given = (growth.tree().router, growth.family.counted, growth.task.loss)
         self._cells = self.held_out.derive(Cells.routed, *given)
-        self.losses = np.append(self.losses, self._losses(growth.stages[len(self.losses) :]))
+        self.losses = np.append(self.losses, self._losses(growth.stages[len(self.losses) : size + 1]))
 
     def with_ridge_times(self, factors: Floats, size: int) -> Floats:
         """The held-out loss at one size under other ridges, each a Newton step from the tree's."""

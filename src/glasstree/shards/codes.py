@@ -8,7 +8,7 @@ import numpy as np
 
 from glasstree.data.table import SparseTable, Table
 from glasstree.kernels import binning, histogram, partition, sparse
-from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.arrays import Array, Bools, Floats, Ints
 from glasstree.kernels.threads import Threads, spans
 from glasstree.kernels.traverse import TRUE
 from glasstree.shards.bins import Bins
@@ -42,13 +42,13 @@ class Codes(ABC):
         self.bins, self.threads, self._widest = bins, threads, int(bins.sizes.max(initial=0))
         self.dtype = np.uint8 if self._widest <= 256 else np.uint32
 
-    def true_bins(self, cuts: Array) -> Floats:
-        """Cuts × bins: 1 where a cut at a bin's edge takes its true branch."""
+    def true_bins(self, cuts: Array) -> Bools:
+        """Cuts × bins: whether a cut at a bin's edge takes its true branch."""
         count, widest = len(cuts), self._widest
         bins, branches = np.arange(widest, dtype=np.uint32), np.empty((count, widest), np.uint8)
         given = bins, np.full((count, 2), (0, widest)), cuts, self._flags(), widest * np.arange(count)
         partition.find_branches(self._each_bin, self.bins.offsets, *given, branches.ravel())
-        return np.equal(branches, TRUE, np.empty(branches.shape))
+        return np.equal(branches, TRUE)
 
     @cached_property
     def _each_bin(self) -> Array:
