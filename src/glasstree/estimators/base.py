@@ -19,7 +19,7 @@ from glasstree.kernels.arrays import Floats
 from glasstree.kernels.threads import Threads
 from glasstree.model.importance import column_importances
 from glasstree.model.tree import Link, Tree, is_dask
-from glasstree.shards.bins import BYTE_OF_BINS
+from glasstree.shards.edges import BYTE_OF_BINS
 from glasstree.shards.folds import Folds, ListedFolds, make_folds
 from glasstree.shards.training import Training
 

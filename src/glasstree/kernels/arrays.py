@@ -1,4 +1,4 @@
-"""Names for the array types that pass between layers."""
+"""Names for the array types that pass between layers, and for their limit."""
 
 from typing import Any
 
@@ -11,3 +11,6 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 #: One element of a structured array, whose fields kernels read as attributes.
 Record = Any
+
+#: No threshold parts this from infinity.
+LARGEST = np.finfo(np.float64).max

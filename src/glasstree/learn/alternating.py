@@ -18,8 +18,8 @@ from glasstree.shards.family import Family
 from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.weights import total_weight
 
-#: A refit during growth stops when a step would gain less than this share of the noise.
-CLOSE_ENOUGH = 0.25
+# A refit during growth stops when a step would gain less than this share of the noise.
+_CLOSE_ENOUGH = 0.25
 _FIRST_RIDGE, _RIDGE_BY_DEPTH = 1.0, 1.3
 
 
@@ -47,6 +47,11 @@ class Growth:
     @property
     def noise(self) -> float:
         return self.inflation * self.task.loss.dispersion(self.point.derivatives.loss, self.weight)
+
+    @property
+    def tolerance(self) -> float:
+        """The gain that a refit may leave. With more outputs, a splitter gains more by luck."""
+        return _CLOSE_ENOUGH * self.noise * self.task.loss.outputs
 
     def ridge_by_depth(self, deepest: int) -> tuple[float, ...]:
         return tuple(self.ridge * _RIDGE_BY_DEPTH**depth for depth in range(deepest))
@@ -98,10 +103,10 @@ class Growth:
             self.stages.append(values)
         count = len(chosen)
         self.rows.change(ScoredRows.add, self.cuts[-count:], self.family.counted[-count:])
-        self._refit(values, CLOSE_ENOUGH * self.noise)
+        self._refit(values, self.tolerance)
         for _ in range(2 * (self.size == 1)):
             self._estimate_ridge()
-            self._refit(self.point.values, CLOSE_ENOUGH * self.noise)
+            self._refit(self.point.values, self.tolerance)
         self.stages[-1] = self.point.values
 
     def _estimate_ridge(self) -> None:

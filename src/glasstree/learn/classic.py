@@ -15,7 +15,8 @@ from glasstree.learn.sharpen import locate, rescan, sharpen
 from glasstree.learn.thresholds import midpoints, splits_of
 from glasstree.model.splits import Branch, Split, Splits
 from glasstree.model.tree import Link, Tree
-from glasstree.shards.bins import BYTE_OF_BINS, check_exact_search, choose_bins
+from glasstree.shards.bins import check_exact_search, choose_bins
+from glasstree.shards.edges import BYTE_OF_BINS
 from glasstree.shards.boosting import BoostedRows
 from glasstree.shards.family import Family
 from glasstree.shards.scanner import Found, Scanner

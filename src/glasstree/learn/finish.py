@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from glasstree.kernels.arrays import Bools, Floats
-from glasstree.learn.alternating import CLOSE_ENOUGH, Growth
+from glasstree.learn.alternating import Growth
 from glasstree.learn.moving_rows import Ranges, narrowed
 from glasstree.learn.recut import neighbourhoods, recut
 from glasstree.learn.shortlist import merits
@@ -25,7 +25,7 @@ def polished(growth: Growth, size: int, ridge_factor: float) -> tuple[Refitter, 
     tree, rows, loss, noise = growth.tree(), growth.shards, growth.task.loss, growth.noise
     tree = without(tree, np.arange(tree.n_splits) >= size + SPARE * bool(size))
     refitter = Refitter(with_ridge_times(tree, ridge_factor), rows, loss)
-    rough = CLOSE_ENOUGH * noise / refitter.weight
+    rough = growth.tolerance / refitter.weight
     tree = refitter.fit(rough)
     while tree.n_splits > size:
         refitter.drop_cheapest(lambda costs, depths: merits(costs / noise, depths))

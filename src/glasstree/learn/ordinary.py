@@ -17,7 +17,8 @@ from glasstree.learn.sharpen import sharpen
 from glasstree.learn.thresholds import splits_of
 from glasstree.model.edits import nodes_of
 from glasstree.model.tree import Tree, ordinary_tree, rows_per_weight
-from glasstree.shards.bins import BYTE_OF_BINS, choose_bins
+from glasstree.shards.bins import choose_bins
+from glasstree.shards.edges import BYTE_OF_BINS
 from glasstree.shards.folds import Folds
 from glasstree.shards.leaf_rows import at_roots, binned_classes, binned_numbers
 from glasstree.shards.nodes import NodeRows

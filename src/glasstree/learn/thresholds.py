@@ -6,13 +6,12 @@ from decimal import Decimal
 import numpy as np
 
 from glasstree.data.schema import Kind, Schema
-from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.arrays import LARGEST, Array, Floats, Ints
 from glasstree.model.splits import Splits, Test, no_levels
 from glasstree.shards.bins import Bins
 
 Place = Callable[[Floats, Floats], Floats]
 
-_LARGEST = np.finfo(np.float64).max
 _DAY = 86_400_000_000
 _TIME_UNITS = (1, 1_000, 1_000_000, 60_000_000, 3_600_000_000, _DAY)
 
@@ -23,7 +22,7 @@ def short_decimals(low: Floats, high: Floats) -> Floats:
     start, stop = _finite(low, high)
     middle, quarter = start / 2 + stop / 2, stop / 4 - start / 4
     places = np.clip(np.floor(np.log10(quarter)), -320, 305)
-    best = np.where((low < middle) & (middle <= high), middle, np.minimum(high, _LARGEST))
+    best = np.where((low < middle) & (middle <= high), middle, np.minimum(high, LARGEST))
     for exponent in (places, places + 1, places + 2):
         unit = 10.0 ** np.abs(exponent)
         digits = np.round(np.where(exponent < 0, middle * unit, middle / unit))
@@ -39,7 +38,7 @@ def midpoints(low: Floats, high: Floats) -> Floats:
     """Halfway in decimal, so that 0.1 and 0.2 give 0.15 and not 0.15000000000000002."""
     ends = zip(*(side.tolist() for side in _finite(low, high)), strict=True)
     middle = np.array([float((Decimal(repr(a)) + Decimal(repr(b))) / 2) for a, b in ends])
-    return np.where((low < middle) & (middle <= high), middle, np.minimum(high, _LARGEST))
+    return np.where((low < middle) & (middle <= high), middle, np.minimum(high, LARGEST))
 
 
 def thresholds_between(
@@ -86,8 +85,8 @@ def _whole_thresholds(kind: Kind, low: Floats, high: Floats) -> Floats:
 @np.errstate(all="ignore")
 def _finite(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """A gap that ends at infinity, cut short a little past its other end."""
-    open_low, open_high = low == -np.inf, high >= _LARGEST
+    open_low, open_high = low == -np.inf, high >= LARGEST
     low, high = np.where(open_low & open_high, -1, low), np.where(open_low & open_high, 1, high)
     start = np.where(low == -np.inf, high - 2 * np.maximum(np.abs(high), 1), low)
-    stop = np.where(high >= _LARGEST, low + 2 * np.maximum(np.abs(low), 1), high)
-    return np.maximum(start, -_LARGEST), np.minimum(stop, _LARGEST)
+    stop = np.where(high >= LARGEST, low + 2 * np.maximum(np.abs(low), 1), high)
+    return np.maximum(start, -LARGEST), np.minimum(stop, LARGEST)

@@ -25,6 +25,7 @@ class Point:
     derivatives: Derivatives
     expansion: Floats
     ridges: Floats
+    cells: Shards[Any]
 
     @cached_property
     def objective(self) -> float:
@@ -41,7 +42,10 @@ class Point:
     @cached_property
     def hessian(self) -> Floats:
         """Outputs × nodes × nodes: of the loss alone, each output taken on its own."""
-        lower = self.derivatives.pairs.transpose(2, 0, 1)
+        pairs = self.derivatives.pairs
+        if not self.is_curved:
+            pairs = _derivatives(self.cells, self.expansion @ self.values, curved=True).pairs
+        lower = pairs.transpose(2, 0, 1)
         return self.expansion.T @ np.maximum(lower, lower.transpose(0, 2, 1)) @ self.expansion
 
     @cached_property
@@ -63,8 +67,8 @@ class Problem:
     def at(self, values: Floats, curved: bool) -> Point:
         if values.shape[1] > 1:  # Adding to every class changes only the penalty.
             values = values - values.mean(axis=1, keepdims=True)
-        derivatives = self.cells.sum(methodcaller("derivatives", self.expansion @ values, curved))
-        return Point(values, derivatives, self.expansion, self.ridges)
+        derivatives = _derivatives(self.cells, self.expansion @ values, curved)
+        return Point(values, derivatives, self.expansion, self.ridges, self.cells)
 
     def minimise(self, values: Floats, tolerance: float) -> Point:
         """Newton's method, until a step would gain under `tolerance`. `values` must be feasible.
@@ -88,17 +92,19 @@ class Problem:
             ):
                 length /= 2
                 if length < 1e-9:
-                    return self._curved(point)
+                    return point
             if values.shape[1] > 1:
                 history = [
                     *history[-15:],
                     (trial.values - point.values, trial.gradient - point.gradient),
                 ]
             point = trial
-        return self._curved(point)
+        return point
 
-    def _curved(self, point: Point) -> Point:
-        return point if point.is_curved else self.at(point.values, curved=True)
+
+def _derivatives(cells: Shards[Any], coefficients: Floats, curved: bool) -> Derivatives:
+    derivatives: Derivatives = cells.sum(methodcaller("derivatives", coefficients, curved))
+    return derivatives
 
 
 def _quasi_newton(curved: Point, gradient: Floats, history: list[tuple[Floats, Floats]]) -> Floats:

@@ -116,7 +116,7 @@ class Refitter:
                 break
             estimates[splitter], trial = np.inf, copy(self)
             trial.drop(np.arange(tree.n_splits) == splitter)
-            trial.fit(1e-5 * self.point.objective / self.weight)
+            trial.fit(1e-5 * self.loss.outputs * self.point.objective / self.weight)
             cost = charge(
                 np.array(2 * (trial.point.objective - self.point.objective)), depths[splitter]
             )

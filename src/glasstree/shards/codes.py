@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -115,14 +116,13 @@ class SparseCodes(Codes):
     def __init__(self, table: SparseTable, bins: Bins, threads: Threads) -> None:
         super().__init__(bins, threads)
         matrix = table.by_columns[:, bins.columns]
-        # Complex numbers sort by their real part first, so one search serves all columns.
-        columns = np.arange(len(bins.columns))
-        keys = _paired(columns.repeat(bins.sizes), np.fmin(bins.edges, np.inf))
-        owners = columns.repeat(np.diff(matrix.indptr))
-        slots = keys.searchsorted(_paired(owners, matrix.data))
-        slots = np.where(np.isnan(matrix.data), bins.offsets[owners + 1] - 1, slots)
-        self._zero_slots = keys.searchsorted(columns)
-        given = slots.astype(np.uint32), matrix.indices, matrix.indptr
+        slots, starts = np.empty(matrix.nnz, np.uint32), bins.offsets[:-1]
+        ends = pairwise(bins.offsets.tolist()), pairwise(matrix.indptr.tolist())
+        for (first, stop), (start, end) in zip(*ends, strict=True):
+            slots[start:end] = bins.edges[first:stop].searchsorted(matrix.data[start:end])
+        slots += starts.astype(np.uint32).repeat(np.diff(matrix.indptr))
+        self._zero_slots = starts + np.add.reduceat(bins.edges < 0, starts, dtype=np.int64)
+        given = slots, matrix.indices, matrix.indptr
         self._by_columns = type(matrix)(given, matrix.shape)
         by_rows = self._by_columns.tocsr()
         self._by_rows = by_rows.indptr.astype(np.int64), by_rows.data
@@ -152,10 +152,6 @@ class SparseCodes(Codes):
             stored = slice(*matrix.indptr[j : j + 2])
             codes[matrix.indices[stored], k] = matrix.data[stored] - offsets[k]
         return codes, np.arange(len(columns))
-
-
-def _paired(real: Ints, imaginary: Floats) -> Array:
-    return np.column_stack([real, imaginary]).astype(np.float64).view(np.complex128)[:, 0]
 
 
 def encode(shard: Shard, bins: Bins) -> Codes:

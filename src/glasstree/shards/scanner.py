@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from glasstree.kernels.cuts import ABSENT, CUT, LEFT
 from glasstree.kernels.threads import Threads
 from glasstree.model.splits import Branch
 from glasstree.shards.bins import Bins
-from glasstree.shards.seam import Shard, Shards
+from glasstree.shards.seam import Shard, Shards, local_threads
 
 
 @dataclass
@@ -76,7 +75,7 @@ class Scanner:
         counts = np.arange(4096.0 * (settings["criterion"] == scan.ENTROPY))
         logs = counts * np.log(np.maximum(counts, 1))
         is_newton = settings["criterion"] == scan.NEWTON
-        threads = shards.sum(attrgetter("threads")) if shards.in_one_piece else Threads()
+        threads = local_threads(shards)
         return cls(rule, columns, bins.offsets, rows_per_weight, None if is_newton else logs, threads)
 
     @property

@@ -109,6 +109,11 @@ class InMemory(Shards[State]):
         return [question(self.state, *args, **kwargs)]
 
 
+def local_threads(shards: Shards[Shard]) -> Threads:
+    """The threads for a learner's own work. On a cluster, the workers have the cores."""
+    return shards.sum(operator.attrgetter("threads")) if shards.in_one_piece else Threads()
+
+
 def scrambled(numbers: Ints, seed: int = 0) -> Floats:
     """A fixed pseudo-random fraction for each number, so that partitions need no shared state."""
     mixed = (numbers.astype(np.uint64) + np.uint64(1 + seed * 1_000_003)) * np.uint64(

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glasstree.kernels.arrays import Bools, Floats, Ints
+from glasstree.kernels.arrays import LARGEST, Bools, Floats, Ints
 from glasstree.shards.seam import Shards
 
 #: A window with more distinct values than this is summed into as many cells.
 _CELLS = 256
-_LARGEST = np.finfo(np.float64).max
 
 
 @dataclass(frozen=True)
@@ -24,8 +23,8 @@ class Frame:
 
     @classmethod
     def around(cls, low: Floats, pivot: Floats, high: Floats) -> "Frame":
-        low, pivot, high = np.array([low, pivot, high]).clip(-_LARGEST, _LARGEST)
-        return cls(np.where(low == -_LARGEST, -np.inf, low), pivot, pivot, high)
+        low, pivot, high = np.array([low, pivot, high]).clip(-LARGEST, LARGEST)
+        return cls(np.where(low == -LARGEST, -np.inf, low), pivot, pivot, high)
 
     def __bool__(self) -> bool:
         return not np.isnan(self.low).all()
@@ -34,7 +33,7 @@ class Frame:
     def cells(self, values: Floats, owners: Ints) -> Floats:
         """Each value's cell, where each range is divided evenly."""
         above = values > self.pivot[owners]
-        start = np.where(above, self.resume[owners], np.maximum(self.low, -_LARGEST)[owners])
+        start = np.where(above, self.resume[owners], np.maximum(self.low, -LARGEST)[owners])
         stop = np.where(above, self.high[owners], self.pivot[owners])
         scale = np.where(np.isinf(stop - start), 0.5, 1)
         shares = np.nan_to_num((values * scale - start * scale) / (stop * scale - start * scale))
@@ -54,7 +53,7 @@ class Window:
     @classmethod
     def of(cls, owners: Ints, values: Floats, amounts: Floats) -> "Window":
         """A cell for each distinct value."""
-        values = np.minimum(values, _LARGEST) + 0.0  # No threshold parts these, nor 0 from -0.
+        values = np.minimum(values, LARGEST) + 0.0  # No threshold parts these, nor 0 from -0.
         return cls(owners, values, values, amounts)._tidied()
 
     def within(self, frame: Frame) -> "Window":
