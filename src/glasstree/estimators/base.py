@@ -1,36 +1,22 @@
-"""What all estimators share: taking in the rows, and predicting with `tree_`."""
+"""What all estimators share: scikit-learn's API around a fitter's `tree_`."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from glasstree.data.schema import Target
-from glasstree.errors import GlasstreeError, listing
-from glasstree.estimators.parameters import Rule, as_seed, check_parameters
+from glasstree.errors import GlasstreeError
+from glasstree.fitters import Fitter
 from glasstree.kernels.arrays import Floats
-from glasstree.kernels.threads import Threads
 from glasstree.model.importance import column_importances
 from glasstree.model.tree import Link, Tree, is_dask
-from glasstree.shards.edges import BYTE_OF_BINS
-from glasstree.shards.folds import Folds, ListedFolds, make_folds
 from glasstree.shards.training import Training
 
 
-class TreeModel(BaseEstimator):  # type: ignore[misc]
-    tree_: Tree
-    _rules: ClassVar[dict[str, Rule]] = {}
-    _usual_folds = 10
-    _declared_order = False
-    """Whether a categorical keeps its own order of levels. That only ever settles ties."""
-
+class TreeModel(Fitter, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn `tree_` from a table.
 
@@ -45,20 +31,14 @@ class TreeModel(BaseEstimator):  # type: ignore[misc]
         groups : vector, optional
             Rows of one group stay on one side of any validation.
         """
-        check_parameters(vars(self), self._rules)
-        y = _as_vector(y)
-        with self._training(X, y, sample_weight, groups) as training:
-            return self.fit_training(training, y, groups)
+        return super().fit(X, _as_vector(y), sample_weight, groups)
 
     def fit_training(self, training: Training, y: Any = None, groups: Any = None) -> Self:
-        """`fit` on rows that are already taken in. Only a `cv` splitter needs `y` and `groups`."""
-        check_parameters(vars(self), self._rules)
-        training = self._prepared(training)
-        self.tree_ = self._learn(training, partial(self._folds, training, y, groups))
-        self.n_features_in_ = len(training.schema.columns)
+        schema = super().fit_training(training, y, groups).tree_.schema
+        self.n_features_in_ = len(schema.columns)
         self.__dict__.pop("feature_names_in_", None)
-        if training.schema.named:
-            self.feature_names_in_ = np.array(training.schema.names, dtype=object)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -79,45 +59,6 @@ class TreeModel(BaseEstimator):  # type: ignore[misc]
         if hasattr(self, "tree_"):
             return self.tree_._repr_mimebundle_(**options)
         return super()._repr_mimebundle_(**options)
-
-    def _prepared(self, training: Training) -> Training:
-        return training.weighted(None)
-
-    def _learn(self, training: Training, folds: Callable[[], Folds]) -> Tree:
-        raise NotImplementedError
-
-    @contextmanager
-    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Iterator[Training]:
-        given = (
-            X,
-            y,
-            sample_weight,
-            groups,
-            isinstance(self, RegressorMixin),
-            self._declared_order,
-        )
-        if is_dask(X):
-            from glasstree.cluster import training_on_cluster
-
-            with training_on_cluster(*given) as training:
-                yield training
-        else:
-            with Threads(self.n_jobs) as threads:
-                yield Training.in_memory(*given, threads)
-
-    def _folds(self, training: Training, y: Any, groups: Any) -> Folds:
-        if self.cv is None or isinstance(self.cv, Integral):
-            return make_folds(
-                training.shards, int(self.cv or self._usual_folds), as_seed(self.random_state)
-            )
-        pairs = self.cv
-        if hasattr(pairs, "split"):
-            given = (np.asarray(y), None if groups is None else np.asarray(groups))
-            pairs = pairs.split(np.empty((training.n_rows, 0)), *given)
-        return ListedFolds(pairs, training.n_rows)
-
-    def _bins(self, usual: int = BYTE_OF_BINS) -> int | None:
-        return usual if self.max_bins == "auto" else self.max_bins
 
     def _fitted_tree(self) -> Tree:
         if not hasattr(self, "tree_"):
@@ -145,23 +86,6 @@ class TreeClassifierModel(ClassifierMixin, TreeModel):  # type: ignore[misc]
     def decision_function(self, X: Any) -> Any:
         """Each row's score. With two classes, a positive one leans to `classes_[1]`."""
         return self._apply(signed_scores, X)
-
-    def _prepared(self, training: Training) -> Training:
-        return replace(training, target=self._target(training.target)).weighted(self.class_weight)
-
-    def _target(self, target: Target) -> Target:
-        if self.pos_label is not None and self.pos_label not in target.classes:
-            raise GlasstreeError(
-                f"pos_label={self.pos_label!r} is not one of the classes {listing(target.classes)}."
-            )
-        if len(target.classes) > 2 and (self.pos_label is not None or self.threshold != 0.5):
-            raise GlasstreeError(
-                f"pos_label and threshold need two classes, but there are {len(target.classes)}."
-            )
-        if not target.is_binary:
-            return target
-        positive = 1 if self.pos_label is None else target.classes.index(self.pos_label)
-        return replace(target, positive=positive, threshold=float(self.threshold))
 
 
 def signed_scores(tree: Tree, X: Any, n_jobs: int | None) -> Floats:

@@ -1,22 +1,16 @@
 """The classic alternating decision tree."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar
-
-import numpy as np
+from typing import Any
 
 from glasstree.errors import GlasstreeError
 from glasstree.estimators.base import TreeClassifierModel, signed_scores
-from glasstree.estimators.parameters import Rule, as_seed, one_of
-from glasstree.learn.classic import SEARCHES, VARIANTS, grow_classic, stages
-from glasstree.model.splits import Splits
-from glasstree.model.tree import Link, Tree
-from glasstree.shards.folds import Folds
-from glasstree.shards.training import Training
-from glasstree.shards.weights import class_totals
+from glasstree.fitters import Classic
+from glasstree.learn.classic import stages
+from glasstree.model.tree import Tree
 
 
-class ClassicADTreeClassifier(TreeClassifierModel):
+class ClassicADTreeClassifier(TreeClassifierModel, Classic):
     """Freund and Mason's alternating decision tree, for two classes.
 
     Parameters
@@ -37,32 +31,6 @@ class ClassicADTreeClassifier(TreeClassifierModel):
     tree_ : Tree
         Its score is half the log-odds.
     """
-
-    _rules: ClassVar[dict[str, Rule]] = {"search": one_of(*SEARCHES), "variant": one_of(*VARIANTS)}
-    _declared_order = True
-
-    def __init__(
-        self,
-        n_rounds: int = 10,
-        search: str = "all",
-        variant: str = "weka",
-        *,
-        max_bins: int | str | None = None,
-        class_weight: Any = None,
-        pos_label: Any = None,
-        threshold: float = 0.5,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.n_rounds = n_rounds
-        self.search = search
-        self.variant = variant
-        self.max_bins = max_bins
-        self.class_weight = class_weight
-        self.pos_label = pos_label
-        self.threshold = threshold
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def staged_predict(self, X: Any) -> Iterator[Any]:
         """The classes after each round."""
@@ -87,21 +55,3 @@ class ClassicADTreeClassifier(TreeClassifierModel):
             raise GlasstreeError("A pruned model has no rounds. Stage the model before pruning it.")
         table = grown.encode(X)
         return (method(tree, table, self.n_jobs) for tree in stages(grown, rounds))
-
-    def _learn(self, training: Training, folds: Callable[[], Folds]) -> Tree:
-        schema, target = training.schema, training.target
-        if len(target.classes) > 2:
-            raise GlasstreeError(
-                "Only binary classification is supported by the classic learner, but "
-                f"{target.name!r} has {len(target.classes)} classes. "
-                "Use ADTreeClassifier (--model adtree)."
-            )
-        if target.is_binary:
-            bins = self._bins()
-            settings = (self.n_rounds, self.search, self.variant, bins, as_seed(self.random_state))
-            self._log = grow_classic(training.shards, schema, target, *settings)
-        else:
-            stats = training.shards.sum(class_totals, 1)[None]
-            root = Tree(schema, target, Splits.of([]), np.zeros((1, 1)), stats, Link.SOFTMAX, True)
-            self._log = root, []
-        return self._log[0]

@@ -1,11 +1,14 @@
 """How every kernel is compiled, and the few machine operations that Numba does not offer."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,12 +23,21 @@ FITS_IN_CACHE = 20_000
 _FOUR, _VECTOR = numba.types.UniTuple(numba.float64, 4), ir.VectorType(ir.DoubleType(), 4)
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without importing the compiler, which would take a third of a second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        context = copy(target_context)
+        context.refresh = lambda: None
+        return super().load_overload(sig, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the result on disk where a cache folder is writable."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):
+        dispatcher._cache = _QuickCache(function)
+    return cast(Function, dispatcher)
 
 
 def helper(function: Function) -> Function:

@@ -16,8 +16,8 @@ from glasstree.learn.thresholds import midpoints, splits_of
 from glasstree.model.splits import Branch, Split, Splits
 from glasstree.model.tree import Link, Tree
 from glasstree.shards.bins import check_exact_search, choose_bins
-from glasstree.shards.edges import BYTE_OF_BINS
 from glasstree.shards.boosting import BoostedRows
+from glasstree.shards.edges import BYTE_OF_BINS
 from glasstree.shards.family import Family
 from glasstree.shards.scanner import Found, Scanner
 from glasstree.shards.seam import Shard, Shards

@@ -35,7 +35,7 @@ class MovingRows:
         near &= shard.weights > 0
         self.shard = shard = shard if near.all() else shard.subset(np.flatnonzero(near))
         self.scores = tree.router.sums(shard.table, self.values, shard.threads)
-        at_root = Router(replace(tree.splits, parent=np.zeros(tree.n_splits)), tree.schema)
+        at_root = Router(replace(tree.splits, parent=0 * tree.splits.parent), tree.schema)
         self.holds = np.ascontiguousarray(at_root.marks(shard.table, shard.threads).T)
         """Words × rows: a bit for each node whose own condition holds, whatever lies above it."""
 
@@ -65,7 +65,9 @@ class MovingRows:
         if_false = self.scores.take(rows, 0) - swings * self._holds(2 * splitter + 1, rows)[:, None]
         y, weights = self.shard.y[rows], self.shard.weights[rows]
         totals = self.loss.totals(y, weights, np.arange(count), count)
-        return self.loss.fit(if_false + swings, totals).losses - self.loss.fit(if_false, totals).losses
+        return (
+            self.loss.fit(if_false + swings, totals).losses - self.loss.fit(if_false, totals).losses
+        )
 
     def _swings(self, splitter: int, rows: Ints) -> Floats:
         """What each row would collect under the true branch, less that under the false."""
@@ -76,10 +78,10 @@ class MovingRows:
             for node in (2 * below + 1, 2 * below + 2) if parent in signs else ():
                 signs[node] = signs[parent] * self._holds(node, rows)[:, None]
                 swings = swings + signs[node] * self.values[node]
-        return swings
+        return np.asarray(swings)
 
     def _holds(self, node: int, rows: Ints | slice) -> Array:
-        return (self.holds[node // 64][rows] & np.uint64(1 << node % 64)).astype(bool)
+        return np.asarray(self.holds[node // 64][rows] & np.uint64(1 << node % 64), bool)
 
     def _reached(self, node: int) -> Array:
         reached = np.ones(len(self.scores), bool)

@@ -59,7 +59,9 @@ class ScoreTest:
     def correlations(self) -> Floats:
         """Between the true branches, apart from all that the tree expresses already."""
         bits = _bits(len(self.gains))
-        left = (bits * self._patterns) @ bits.T - np.einsum("onc,ond->cd", self.making_way[0], self._with_true)
+        left = (bits * self._patterns) @ bits.T - np.einsum(
+            "onc,ond->cd", self.making_way[0], self._with_true
+        )
         spreads = np.sqrt(np.maximum(left.diagonal(), 1e-150))
         return np.asarray(left / spreads / spreads[:, None])
 

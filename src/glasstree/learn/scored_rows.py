@@ -57,7 +57,9 @@ class ScoredRows(NodeRows):
         for node in counted:
             if node >= 64 * self.marks.shape[1]:
                 self.marks = np.pad(self.marks, ((0, 0), (0, 1)))
-            self.marks[:, node // 64][self.rows_of(node).astype(np.intp)] |= np.uint64(1 << node % 64)
+            self.marks[:, node // 64][self.rows_of(node).astype(np.intp)] |= np.uint64(
+                1 << node % 64
+            )
         self.counted += counted
         self.cells = Cells(self.shard, self.marks, self.counted, self.loss)
 
@@ -91,7 +93,10 @@ class ScoredRows(NodeRows):
         by_row = np.einsum("ij->i", self.curvatures).take(cells.of_row) * self.shard.weights
         return Overlaps(
             cells.by_node(weights, self.curvatures)[:, :, :count],
-            sum((skews[part].T @ weights[part, :count] for part in parts), np.zeros((self.loss.outputs, count))),
+            sum(
+                (skews[part].T @ weights[part, :count] for part in parts),
+                np.zeros((self.loss.outputs, count)),
+            ),
             cells.by_node(skews, cells.weights[:, None])[:, 0],
-            np.bincount(patterns, by_row, 1 << count),
+            np.bincount(patterns, by_row, 1 << count).astype(np.float64),
         )

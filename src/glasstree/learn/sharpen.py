@@ -91,6 +91,8 @@ def locate(cuts: Array, bins: Bins, moved: Ints) -> None:
     is_threshold = cuts["test"] == Test.BELOW.value
     first[is_threshold] = last[is_threshold]
     last[is_threshold] -= 1
+    if not len(moved):
+        return
     edge = bins.edges[bins.offsets[cuts["column"][moved]] + kept[0]]
     low_is_first, high_is_first = cuts["low"][moved] <= edge, cuts["high"][moved] <= edge
     first[moved] = np.where(high_is_first, kept[0], kept[1])

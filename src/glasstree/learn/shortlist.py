@@ -117,7 +117,7 @@ class Shortlister:
 
 
 def _greatest(values: Array, count: int) -> Ints:
-    """Where the greatest values above -inf are. Rounding makes near-equal ones tie, for the first."""
+    """Where the greatest values above -inf are. Near-equal ones tie, and the first wins."""
     order = -values.astype(np.float32)
     bar = np.partition(order, count)[count] if len(order) > count else np.inf
     near = ((order <= bar) & (order < np.inf)).nonzero()[0]

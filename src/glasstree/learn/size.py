@@ -34,7 +34,9 @@ class Trial:
             self._is_finished = not growth.grow(MOST_SPLITS - growth.size)
         given = (growth.tree().router, growth.family.counted, growth.task.loss)
         self._cells = self.held_out.derive(Cells.routed, *given)
-        self.losses = np.append(self.losses, self._losses(growth.stages[len(self.losses) : size + 1]))
+        self.losses = np.append(
+            self.losses, self._losses(growth.stages[len(self.losses) : size + 1])
+        )
 
     def with_ridge_times(self, factors: Floats, size: int) -> Floats:
         """The held-out loss at one size under other ridges, each a Newton step from the tree's."""

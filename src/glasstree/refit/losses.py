@@ -11,7 +11,6 @@ from glasstree.model.tree import Link
 from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.weights import Scale
 
-
 # Beyond this a sum of exponentials could overflow.
 _FARTHEST = 600.0
 

@@ -59,8 +59,7 @@ def choose_bins(
 
     With `fine_tails`, bins narrow towards the ends, so that a gain varies as much within each.
     """
-    kinds = [column.kind for column in schema.columns]
-    numeric = np.flatnonzero([kind not in (Kind.CATEGORY, Kind.IDENTIFIER) for kind in kinds])
+    numeric = _numeric(schema)
     levels = _kept_levels(shards, schema, most_levels)
     if max_bins is None:
         check_exact_search(shards, schema)
@@ -84,25 +83,27 @@ def choose_bins(
 def check_exact_search(shards: Shards[Shard], schema: Schema) -> None:
     if shards.in_one_piece:
         return
-    for index, column in enumerate(schema.columns):
-        if column.kind not in (Kind.CATEGORY, Kind.IDENTIFIER):
-            found = np.unique(np.concatenate(shards.gather(_some_distinct, index)))
-            if len(found) > MAX_EXACT_ON_CLUSTER:
-                raise GlasstreeError(
-                    f"Column {column.name!r} has over {MAX_EXACT_ON_CLUSTER:,} distinct values, "
-                    "too many for an exact search on a cluster. Set max_bins=255."
-                )
+    for index in _numeric(schema).tolist():
+        found = np.unique(np.concatenate(shards.gather(_some_distinct, index)))
+        if len(found) > MAX_EXACT_ON_CLUSTER:
+            raise GlasstreeError(
+                f"Column {schema.columns[index].name!r} has over {MAX_EXACT_ON_CLUSTER:,} distinct "
+                "values, too many for an exact search on a cluster. Set max_bins=255."
+            )
+
+
+def _numeric(schema: Schema) -> Ints:
+    return np.flatnonzero(~schema.has_kind(Kind.CATEGORY, Kind.IDENTIFIER))
 
 
 def _kept_levels(shards: Shards[Shard], schema: Schema, most: int | None) -> dict[int, Floats]:
     kept: dict[int, Floats] = {}
-    for index, column in enumerate(schema.columns):
-        if column.kind is Kind.CATEGORY:
-            levels = np.arange(len(column.levels))
-            if most and len(levels) > most:
-                weights = shards.sum(_level_weights, index, len(levels))
-                levels = np.sort(np.argsort(-weights, kind="stable")[:most])
-            kept[index] = levels.astype(np.float64)
+    for index in np.flatnonzero(schema.has_kind(Kind.CATEGORY)).tolist():
+        levels = np.arange(len(schema.columns[index].levels))
+        if most and len(levels) > most:
+            weights = shards.sum(_level_weights, index, len(levels))
+            levels = np.sort(np.argsort(-weights, kind="stable")[:most])
+        kept[index] = levels.astype(np.float64)
     return kept
 
 

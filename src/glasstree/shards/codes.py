@@ -47,7 +47,13 @@ class Codes(ABC):
         """Cuts × bins: whether a cut at a bin's edge takes its true branch."""
         count, widest = len(cuts), self._widest
         bins, branches = np.arange(widest, dtype=np.uint32), np.empty((count, widest), np.uint8)
-        given = bins, np.full((count, 2), (0, widest)), cuts, self._flags(), widest * np.arange(count)
+        given = (
+            bins,
+            np.full((count, 2), (0, widest)),
+            cuts,
+            self._flags(),
+            widest * np.arange(count),
+        )
         partition.find_branches(self._each_bin, self.bins.offsets, *given, branches.ravel())
         return np.equal(branches, TRUE)
 
@@ -125,15 +131,15 @@ class SparseCodes(Codes):
         given = slots, matrix.indices, matrix.indptr
         self._by_columns = type(matrix)(given, matrix.shape)
         by_rows = self._by_columns.tocsr()
-        self._by_rows = by_rows.indptr.astype(np.int64), by_rows.data
+        self._by_rows: tuple[Ints, Ints] = by_rows.indptr.astype(np.int64), by_rows.data
 
     def add(self, amounts: Amounts, rows: Ints, ranges: Ints, part: slice, out: Floats) -> None:
-        columns = self.bins.offsets[part.start : part.stop + 1], self._zero_slots[part]
+        offsets, zeros = self.bins.offsets[part.start : part.stop + 1], self._zero_slots[part]
+        given = *self._by_rows, offsets, zeros, amounts.labels, amounts.values
 
         def add(node: int) -> None:
-            own = amounts.labels, amounts.values, rows[ranges[node, 0] : ranges[node, 1]]
-            total = np.zeros(amounts.channels)
-            sparse.add_sparse_rows(*self._by_rows, *columns, *own, total, out[node])
+            own, total = rows[ranges[node, 0] : ranges[node, 1]], np.zeros(amounts.channels)
+            sparse.add_sparse_rows(*given, own, total, out[node])
 
         self.threads.map(add, range(len(ranges)), len(ranges) * out[:1].size)
 
@@ -142,7 +148,9 @@ class SparseCodes(Codes):
         alone["column"] = 0
         for k, j in enumerate(cuts["column"].tolist()):
             given = rows, ranges[k : k + 1], alone[k : k + 1], self._flags(), starts[k:]
-            partition.find_branches(self.dense(np.array([j]))[0], self.bins.offsets[j:], *given, out)
+            partition.find_branches(
+                self.dense(np.array([j]))[0], self.bins.offsets[j:], *given, out
+            )
 
     def dense(self, columns: Ints) -> tuple[Array, Ints]:
         matrix, offsets = self._by_columns, self.bins.offsets[columns]

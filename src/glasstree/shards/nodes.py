@@ -102,9 +102,8 @@ class NodeRows:
     def _copied(self, ranges: Ints) -> Ints:
         starts = _starts(ranges) + self.ranges[:, 1].max()
         if starts[-1] > len(self.rows):
-            rows = np.empty(starts[-1] * 5 // 4, np.uint32)
-            rows[: starts[0]] = self.rows[: starts[0]]
-            self.rows = rows
+            # In place, or the rows would for a moment be held twice. No view outlives a method.
+            self.rows.resize(starts[-1], refcheck=False)
         for (start, stop), into in zip(ranges.tolist(), starts.tolist(), strict=False):
             self.rows[into : into + stop - start] = self.rows[start:stop]
         return np.column_stack([starts[:-1], starts[1:]])

@@ -33,7 +33,9 @@ class Found:
 
     def take(self, places: Ints) -> "Found":
         """Copies of the cuts at these flat places. It is far quicker than indexing records."""
-        return Found(self.cuts.take(places), self.sums.reshape(-1, *self.sums.shape[-2:]).take(places, 0))
+        return Found(
+            self.cuts.take(places), self.sums.reshape(-1, *self.sums.shape[-2:]).take(places, 0)
+        )
 
     def true_sums(self) -> Floats:
         takes_missing = (self.cuts["missing"] == Branch.TRUE.value)[..., None]
@@ -66,7 +68,9 @@ class Scanner:
     threads: Threads
 
     @classmethod
-    def of(cls, shards: Shards[Shard], bins: Bins, rows_per_weight: Floats, **settings: float) -> "Scanner":
+    def of(
+        cls, shards: Shards[Shard], bins: Bins, rows_per_weight: Floats, **settings: float
+    ) -> "Scanner":
         rule, columns = np.zeros(1, scan.RULE), np.zeros(len(bins.columns), scan.COLUMN)
         for name, value in settings.items():
             rule[name] = value
@@ -76,7 +80,9 @@ class Scanner:
         logs = counts * np.log(np.maximum(counts, 1))
         is_newton = settings["criterion"] == scan.NEWTON
         threads = local_threads(shards)
-        return cls(rule, columns, bins.offsets, rows_per_weight, None if is_newton else logs, threads)
+        return cls(
+            rule, columns, bins.offsets, rows_per_weight, None if is_newton else logs, threads
+        )
 
     @property
     def channels(self) -> int:

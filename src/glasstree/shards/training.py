@@ -35,7 +35,7 @@ class Training:
         declared_order: bool,
         threads: Threads,
     ) -> "Training":
-        schema, table = describe(X, declared_order)
+        schema, table = describe(X, declared_order, threads)
         check_shape(table.n_rows, len(schema.columns))
         target, encoded = describe_numbers(y) if regression else describe_classes(y)
         if len(encoded) != table.n_rows:

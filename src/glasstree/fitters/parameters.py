@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from glasstree.errors import GlasstreeError
+from glasstree.shards.edges import BYTE_OF_BINS
 from glasstree.shards.training import Training
 
 Rule = tuple[str, Callable[[Any], bool]]
@@ -80,6 +81,10 @@ def check_parameters(values: Mapping[str, Any], own_rules: Mapping[str, Rule]) -
 def as_rows(limit: float, training: Training) -> int:
     """A number of rows that may be given as a share of all. Weights count as rows."""
     return int(limit) if limit >= 1 else math.ceil(limit * training.untilted_weight - 1e-9)
+
+
+def as_bins(max_bins: Any, usual: int = BYTE_OF_BINS) -> int | None:
+    return usual if max_bins == "auto" else max_bins
 
 
 def as_seed(random_state: Any) -> int:
