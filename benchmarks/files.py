@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.harness import Race, made_up
+from benchmarks.harness import THREADS, Race, made_up
 from glasstree import read_table
 from glasstree.data.frames import describe
+from glasstree.kernels.threads import Threads
 
 
 def ready_to_fit(path):
-    return describe(read_table(path))
+    with Threads(THREADS) as threads:
+        return describe(read_table(path), threads=threads)
 
 
 def encoded_by_pandas(path):
@@ -30,6 +32,19 @@ def saved(folder, n_rows, n_columns=28):
     return path
 
 
+def as_people_save(folder):
+    """Ten columns of amounts, a tenth of them missing, with what pandas must be told of each."""
+    X = made_up(1_000_000)[0][:, :10]
+    frame = pl.DataFrame(np.where(np.abs(X) < 0.126, np.nan, (100 * X).round(2))).fill_nan(None)
+    for way, written, told in (
+        ("empty cells", {}, {}),
+        ("NA", {"null_value": "NA"}, {}),
+        ("decimal commas", {"separator": ";", "decimal_comma": True}, {"sep": ";", "decimal": ","}),
+    ):
+        frame.write_csv(path := folder / f"{way}.csv", **written)
+        yield way, path, told
+
+
 def races(data: Path) -> Iterator[Race]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -40,6 +55,9 @@ def races(data: Path) -> Iterator[Race]:
         yield Race("files: CSV, 1M", ours, "pandas.read_csv", peer, 2)
         ours, peer = partial(ready_to_fit, mixed), partial(encoded_by_pandas, mixed)
         yield Race("files: CSV, adult as 1M rows", ours, "pandas, text as categories", peer, 1)
+        for way, path, told in as_people_save(folder):
+            ours, peer = partial(ready_to_fit, path), partial(pd.read_csv, path, **told)
+            yield Race(f"files: CSV with {way}, 1M × 10", ours, "pandas.read_csv", peer, 1)
         for growth, large, small in (
             ("rows", million, saved(folder, 100_000)),
             ("columns", saved(folder, 2_000, 2_000), saved(folder, 2_000, 200)),

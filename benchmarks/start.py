@@ -1,4 +1,4 @@
-"""The command line as a whole process: start-up, and a large CSV file."""
+"""The command line as a whole process: start-up, and large CSV and Parquet files."""
 
 import os
 import subprocess
@@ -16,7 +16,7 @@ from benchmarks.harness import THREADS, Race, Seconds, made_up
 PEER = "pandas and LightGBM"
 PEER_START = """
 import sys, lightgbm, pandas as pd
-X = pd.read_csv("large.csv")
+X = (pd.read_csv if sys.argv[1].endswith(".csv") else pd.read_parquet)(sys.argv[1])
 y = X.pop("target")
 """
 # Like `glasstree fit`, it measures the procedure on a hold-out and then fits all rows.
@@ -55,11 +55,11 @@ def races(data: Path) -> Iterator[Race]:
         def ours(command):
             return partial(python, "-m", "glasstree", *command.split())
 
-        def peer(program):
-            return partial(python, "-c", program)
+        def peer(program, *arguments):
+            return partial(python, "-c", program, *arguments)
 
         small = ours("fit small.csv --target target")
-        write_csv(*load_breast_cancer(return_X_y=True), Path(folder, "small.csv"))
+        frame_of(*load_breast_cancer(return_X_y=True)).write_csv(Path(folder, "small.csv"))
         yield Race(
             "start: the first fit ever, compiling included",
             lambda: small(NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder)),
@@ -70,18 +70,20 @@ def races(data: Path) -> Iterator[Race]:
         importing = "import sklearn.tree"
         yield Race("start: warm fit of a small CSV", small, importing, peer(importing), must=0.5)
 
-        write_csv(*made_up(1_000_000), Path(folder, "large.csv"))
-        fit = f"fit large.csv --target target --jobs {THREADS}"
-        yield Race("command: fit, nothing set, 1M", ours(fit), PEER, peer(PEER_FIT), must=2)
-        ours(f"{fit} --max-splits 20 --folds 0 -o model.json")()
-        peer(PEER_STUMPS)()
-        for command, program in [
-            ("predict model.json large.csv -o ours.csv", PEER_PREDICT),
-            ("evaluate model.json large.csv", PEER_EVALUATE),
-        ]:
-            work = f"command: {command.split()[0]}, 20 splits, 1M"
-            yield Race(work, ours(command), PEER, peer(program), must=2)
+        large = frame_of(*made_up(1_000_000))
+        large.write_csv(Path(folder, "large.csv"), float_precision=6)
+        large.write_parquet(Path(folder, "large.parquet"))
+        ours("fit large.csv --target target --max-splits 20 --folds 0 -o model.json")()
+        peer(PEER_STUMPS, "large.csv")()
+        for form, file in (("CSV", "large.csv"), ("Parquet", "large.parquet")):
+            for work, command, program in [
+                ("fit, nothing set", f"fit {file} --target target --jobs {THREADS}", PEER_FIT),
+                ("predict, 20 splits", f"predict model.json {file} -o ours.csv", PEER_PREDICT),
+                ("evaluate, 20 splits", f"evaluate model.json {file}", PEER_EVALUATE),
+            ]:
+                title = f"command: {work}, 1M of {form}"
+                yield Race(title, ours(command), PEER, peer(program, file), must=2)
 
 
-def write_csv(X, y, path):
-    pl.DataFrame(X).with_columns(target=y).write_csv(path, float_precision=6)
+def frame_of(X, y):
+    return pl.DataFrame(X).with_columns(target=y)

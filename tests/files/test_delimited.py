@@ -92,6 +92,11 @@ def test_what_first_appears_far_down_the_file(saved):
     assert table.row(-1) == (None, None, "café, thé", "01234", 2.5)
 
 
+def test_a_thousands_point_far_down_among_decimal_commas(saved):
+    table = read_table(saved("a;b\n" + "0,5;x.y\n" * 500 + "1.234;z\n"))
+    assert table["a"].tail(2).to_list() == [0.5, 1234]
+
+
 def test_columns_read_on_several_threads_settle_one_another(saved):
     text = "a;b;c;d;e\n" + "1.234;0,5;2.500;NA;0,5\n1.234;NA;2.500;07;1\n" * 20_000
     reading = read_file(saved(text), ReadOptions())

@@ -62,7 +62,7 @@ def test_the_sheet_is_the_one_with_the_table_or_the_one_asked_for(workbook):
 
 def test_an_empty_row_keeps_its_place_among_the_rows_to_score(workbook):
     path = workbook(data=[("a", "b"), (1, 2), (), (3, 4)])
-    with pytest.warns(GlasstreeWarning, match="empty in row 3"):
+    with pytest.warns(GlasstreeWarning, match="no value in row 3"):
         [batch] = read_batches(path, Schema((Column("b"),)), ReadOptions())
     assert batch.frame["b"].to_list() == [2, None, 4]
 

@@ -63,7 +63,7 @@ def read_batches(
             wanted.append((label, _label_kind(target)))
         as_text = {*kept, *(name for name, kind in wanted if kind is not Kind.NUMBER)}
         interpreter, warned = Interpreter(source, options), set[str]()
-        n_gaps, n_empty, first_empty = 0, 0, ""
+        gaps = _Gaps()
         for chunk in source.chunks(as_text, stream={*kept, *dict(wanted)}):
             read = interpreter.columns([(chunk.cells[n], kind) for n, kind in wanted], chunk)
             labels = _labels(read.pop(), target) if target else None
@@ -75,21 +75,52 @@ def read_batches(
             if indices:
                 table = encode(frame, Schema(schema.columns), indices, warned)
             yield Batch(frame, table, labels, weights, _as_written(chunk, kept))
-            n_gaps += chunk.n_gaps
-            if chunk.empty:
-                n_empty += len(chunk.empty)
-                first_empty = first_empty or chunk.place(chunk.empty[0])
-        if n_empty:
-            more = f" and {n_empty - 1:,} more" * (n_empty > 1)
+            if not (target or source.typed):
+                gaps.add(chunk)
+        gaps.tell(identified=bool(kept))
+
+
+@dataclass
+class _Gaps:
+    """The rows without values that were met among rows to score."""
+
+    started: bool = False
+    n_skipped: int = 0
+    n_kept: int = 0
+    first_kept: str = ""
+
+    def add(self, chunk: Chunk) -> None:
+        rows = chunk.empty
+        if not self.started and _starts_with_dashes(chunk):
+            rows = sorted({0, *rows})
+        if rows and not self.n_kept:
+            self.first_kept = chunk.place(rows[0])
+        self.started = True
+        self.n_kept += len(rows)
+        self.n_skipped += chunk.n_gaps
+
+    def tell(self, identified: bool) -> None:
+        """Results that are `identified` by kept columns need not line up with the lines."""
+        if self.n_kept:
+            more = f" and {self.n_kept - 1:,} more" * (self.n_kept > 1)
             warn(
-                f"Every cell is empty in {first_empty}{more}. "
+                f"There is no value in {self.first_kept}{more}. "
                 "Such a row is kept, with all its values missing."
             )
-        if n_gaps and not (target or kept):
+        if self.n_skipped and not identified:
             warn(
-                f"Skipped {n_gaps:,} blank line{'s' * (n_gaps > 1)}, "
+                f"Skipped {self.n_skipped:,} blank line{'s' * (self.n_skipped > 1)}, "
                 "so the results do not line up with the file's lines."
             )
+
+
+def _starts_with_dashes(chunk: Chunk) -> bool:
+    """As a row of units does where no column has one: "-,-,-"."""
+
+    def has_dashes(cells: pl.DataFrame) -> bool:
+        return bool(cells.height) and all(cell in (None, "-", "–", "—") for cell in cells.row(0))
+
+    return has_dashes(chunk.cells) and (not chunk.all_cells or has_dashes(chunk.all_cells()))
 
 
 def _locate(

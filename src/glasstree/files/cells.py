@@ -43,6 +43,8 @@ class Source(ABC):
     """False where the file does not say what its columns hold, as in CSV."""
     has_header = True
     separator: str | None = None
+    decimal: str | None = None
+    """In a file of text, the mark that the columns given as Float64 were written with."""
     unnamed: Collection[str] = ()
     """The columns that have no name in the header."""
 

@@ -51,11 +51,7 @@ class Delimited(Source):
             self._start = sum(map(len, islice(binary, self._skipped)))
         body = [row for row in rows[header.first_row :] if len(row) >= len(self.names)]
         self._width = max([len(self.names), *map(len, body)])
-        self._fractions = {
-            name
-            for name, *cells in zip(self.names, *body, strict=False)
-            if options.decimal != "," and are_plain_fractions(cells)
-        }
+        self.decimal, self._fractions = _fractions(self.names, body, options.decimal or ".,")
 
     def chunks(
         self, as_text: Collection[str], stream: Collection[str] | None = None
@@ -114,6 +110,9 @@ class Delimited(Source):
             self._name_fault(contents(), lines)
             cause = str(error).splitlines()[0][:100]
             raise GlasstreeError(f"It is not valid CSV ({cause}). Check its quotes.") from None
+        # Told of commas, polars still takes a point, but beside them 1.234 is a thousand and more.
+        if fractions and self.decimal == "," and _outside_texts(".", cells, contents()):
+            return self._chunk(data, lines, (), last)
         table, beyond = cells[:, : len(self.names)], cells[:, len(self.names) :]
         table.columns = self.names
         if any((column.str.strip_chars() != "").any() for column in beyond) or (
@@ -150,7 +149,7 @@ class Delimited(Source):
         # cell, and then none is long if the separators add up.
         places = [i for i, name in enumerate(self.names) if name in names or i == self._width - 1]
         try:
-            cells = self._parse(data, lines, fractions, places)
+            cells = self._parse(data, lines, fractions if self.decimal == "." else (), places)
         except pl.exceptions.PolarsError:
             return None
         if (
@@ -184,6 +183,7 @@ class Delimited(Source):
             quote_char=self._dialect.quote,
             skip_lines=lines if isinstance(data, Path) else 0,
             schema={str(index): dtype for index, dtype in enumerate(types)},
+            decimal_comma=self.decimal == "," and bool(fractions),
             missing_columns="insert",
             raise_if_empty=False,
             glob=False,
@@ -191,11 +191,7 @@ class Delimited(Source):
 
     def _is_rectangle(self, cells: pl.DataFrame, data: bytes) -> bool:
         """polars fills up a short row with nulls, so only the separators tell of one."""
-        inside = cells.select(
-            pl.col(pl.String).str.count_matches(self.separator, literal=True).sum()
-        )
-        between = raw.count(data, self.separator) - sum(column[0] for column in inside)
-        return bool(between == cells.height * (cells.width - 1))
+        return _outside_texts(self.separator, cells, data) == cells.height * (cells.width - 1)
 
     def _name_fault(self, data: bytes, lines: int, quotes: bool = True) -> None:
         text, width, first = data.decode(), len(self.names), 1
@@ -215,6 +211,21 @@ class Delimited(Source):
                     f"Line {number:,} has a quote that is not closed. "
                     "Put its cell in quotes, and double any quote inside."
                 )
+
+
+def _fractions(names: list[str], rows: list[list[str]], marks: str) -> tuple[str, set[str]]:
+    """A decimal mark, and the columns that polars can parse as floats with it."""
+    for mark in marks:
+        columns = zip(names, *rows, strict=False)
+        if found := {name for name, *cells in columns if are_plain_fractions(cells, mark)}:
+            break
+    return mark, found
+
+
+def _outside_texts(character: str, cells: pl.DataFrame, data: bytes) -> int:
+    """How often it occurs in `data`, other than in the cells that were read as text."""
+    inside = cells.select(pl.col(pl.String).str.count_matches(character, literal=True).sum())
+    return raw.count(data, character) - sum(int(column[0]) for column in inside)
 
 
 def _lines_before(cells: pl.DataFrame) -> Ints:

@@ -31,6 +31,7 @@ class Interpreter:
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self._separator, self._notes, self._options = source.separator, source.notes, options
+        self._floats_mark = source.decimal
         self._marks = [options.decimal] if options.decimal else [".", ","]
         self._habits = Habits(source.notes)
 
@@ -75,9 +76,8 @@ class Interpreter:
         """The columns that nobody asked for are evidence too."""
         n_notes = len(self._notes)
         for cells in chunk.all_cells() if chunk.all_cells else chunk.cells:
-            # Only in a file of text was a float once written with a point.
-            if cells.dtype == pl.Float64 and self._separator:
-                self._habits.prove(".")
+            if cells.dtype == pl.Float64 and self._floats_mark:
+                self._habits.prove(self._floats_mark)
             elif cells.dtype == pl.String and cells.name not in heard:
                 with suppress(GlasstreeError):
                     self._guess(cells, chunk.place)
@@ -91,6 +91,8 @@ class Interpreter:
             values = self._guess(text, place) if kind is None else self._as_kind(text, kind, place)
         else:
             values = cells
+            if cells.dtype == pl.Float64 and self._floats_mark == ",":
+                self._habits.prove(",")
         return _less_missing(values, self._options.missing).alias(cells.name)
 
     def _as_kind(self, written: pl.Series, kind: Kind, place: Place) -> pl.Series:

@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 import polars as pl
 
-from glasstree.data.spelling import MISSING_MARKERS
+from glasstree.files.words import is_marker
 
 # Only a decimal point can be meant, whereas 1.234 may be a thousand and more.
 _PLAIN_FRACTION = re.compile(r"[+-]?(?![1-9]\d{0,2}\.\d{3}$)\d*\.\d+(?:[eE][+-]?\d+)?")
@@ -22,8 +22,10 @@ _ADORNMENTS = {
 }
 
 
-def are_plain_fractions(cells: Sequence[str]) -> bool:
-    """Whether these are numbers as programs write them, with a point that is surely decimal."""
+def are_plain_fractions(cells: Sequence[str], mark: str = ".") -> bool:
+    """Whether these are numbers as programs write them, with a mark that is surely decimal."""
+    if mark == ",":
+        cells = [cell.translate(_SWAP_MARKS) for cell in cells]
     return any(map(_PLAIN_FRACTION.fullmatch, cells)) and all(map(_PLAIN.fullmatch, cells))
 
 
@@ -32,12 +34,12 @@ def plain_numbers(cells: pl.Series, marks: Collection[str]) -> tuple[str, pl.Ser
 
     Missing markers may stand among the numbers.
     """
-    head = list(filterfalse(_is_marker, cells.head(100).drop_nulls().to_list()))
+    head = list(filterfalse(is_marker, cells.head(100).drop_nulls().to_list()))
     if "." in marks and are_plain_fractions(head):
         mark, values = ".", cells.cast(pl.Float64, strict=False)
     elif all(map(_PLAIN.fullmatch, head)):
         mark, values = "", cells.cast(pl.Int64, strict=False)
-    elif "," in marks and are_plain_fractions([cell.translate(_SWAP_MARKS) for cell in head]):
+    elif "," in marks and are_plain_fractions(head, ","):
         if cells.str.contains(".", literal=True).any():
             return None
         mark, values = ",", cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -45,13 +47,9 @@ def plain_numbers(cells: pl.Series, marks: Collection[str]) -> tuple[str, pl.Ser
         return None
     if values.null_count() > cells.null_count():
         unread = cells.filter(values.is_null()).drop_nulls().unique()
-        if not (head and all(map(_is_marker, unread))):
+        if not (head and all(map(is_marker, unread))):
             return None
     return mark, values
-
-
-def _is_marker(cell: str) -> bool:
-    return cell.strip().lower() in MISSING_MARKERS
 
 
 def number_readings(cells: pl.Series, marks: Collection[str]) -> dict[str, pl.Series]:

@@ -12,6 +12,10 @@ _NO_WORD = ["", "?", "#N/A"]
 _WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([^0-9.,]{1,12})$"
 
 
+def is_marker(cell: str) -> bool:
+    return cell.strip().lower() in MISSING_MARKERS
+
+
 def nulled(cells: pl.Series, texts: Sequence[str]) -> pl.Series:
     if not texts or not (marked := cells.is_in(list(texts))).any():
         return cells
