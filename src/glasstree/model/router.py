@@ -1,7 +1,6 @@
 """Which nodes each row reaches: the one place that runs a tree's conditions on a table."""
 
 from collections.abc import Callable
-from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -49,14 +48,6 @@ class Router:
         records = np.column_stack([splits.parent, places, splits.missing, starts, lasts])
         self._packed = (records, thresholds, members)
         self._below = splits.below()
-
-    def moved(self, splitter: int, threshold: float) -> "Router":
-        """The same, with another threshold on one splitter."""
-        router, (records, thresholds, members) = copy(self), self._packed
-        vars(router).pop("_by_node", None)
-        router._packed = records, thresholds.copy(), members
-        router._packed[1][splitter] = threshold
-        return router
 
     def leaves(
         self,

@@ -106,13 +106,15 @@ def trace(
             Measure.ERRORS: errors,
         }
         path = replace(path, loss_name=" + ".join(names[part] for part in measure))
+
+    def tally_of(fold: Job) -> Floats:
+        own = series_of(replace(fold, is_fold=True))
+        return own.tally(fold.held_out("A fold"), measure)[own.steps_like(series)]
+
     if job.valid is not None:
         tally, validation = series.tally(job.valid, measure), "held-out rows"
     elif job.folds is not None:
-        tallies = []
-        for fold in job.folds():
-            own = series_of(replace(fold, is_fold=True))
-            tallies.append(own.tally(fold.held_out("A fold"), measure)[own.steps_like(series)])
+        tallies = list(map(tally_of, job.folds()))  # So that no fold outlives its turn.
         if not tallies:
             raise GlasstreeError("Too few rows to cross-validate. Pass max_splits or more rows.")
         tally, validation = np.sum(tallies, axis=0), f"{len(tallies)}-fold cross-validation"
