@@ -86,13 +86,18 @@ def test_a_closed_pipe_ends_the_command_quietly(saved):
         assert [line for line in process.stderr if not line.startswith(b"Predicting (")] == []
 
 
-def test_using_a_model_imports_no_scikit_learn(saved):
+def test_fitting_and_using_a_model_import_no_scikit_learn(saved):
     program = """
 import sys
 from glasstree.cli import main
 assert main(["--help"]) == 0
 assert not {"numpy", "polars"} & sys.modules.keys()
-for command in ["fit --help", "show model.json", "predict model.json rows.csv -o out.csv"]:
+for command in [
+    "show model.json",
+    "predict model.json rows.csv -o out.csv",
+    "fit rows.csv -t index --max-splits 2 -o fitted.json",
+    "evaluate fitted.json rows.csv",
+]:
     assert main(command.split()) == 0
 assert not {"sklearn", "pandas", "matplotlib"} & sys.modules.keys()
 """

@@ -1,5 +1,6 @@
 """scikit-learn's gradient boosting, as the yardstick that `compare` validates beside our trees."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,23 +15,20 @@ _MAX_LEVELS = 255
 _MAX_FLOAT = float(np.finfo(np.float32).max)
 
 
+@dataclass
 class Boosting:
     """Default settings, on the same encoded columns as our learners get.
 
-    It offers what `cross_validate` asks of an estimator and of its `tree_`.
+    It offers what `cross_validate` asks of a fitter and of its `tree_`.
     """
 
-    def __init__(self, regression: bool) -> None:
-        self._regression = regression
-
-    def get_params(self) -> dict[str, Any]:
-        return {}
+    regression: bool
 
     def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> Self:
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
         self._schema, table = describe(X)
-        self.target, truth = describe_numbers(y) if self._regression else describe_classes(y)
+        self.target, truth = describe_numbers(y) if self.regression else describe_classes(y)
         self._used = [
             index
             for index, column in enumerate(self._schema.columns)
@@ -42,10 +40,10 @@ class Boosting:
             for column in map(self._schema.columns.__getitem__, self._used)
         ]
         learner = (
-            HistGradientBoostingRegressor if self._regression else HistGradientBoostingClassifier
+            HistGradientBoostingRegressor if self.regression else HistGradientBoostingClassifier
         )
         # Its early stopping holds out a part of every class, which one row cannot give.
-        lone = not self._regression and np.bincount(truth).min() < 2
+        lone = not self.regression and np.bincount(truth).min() < 2
         self._model = learner(
             categorical_features=[*categorical, False],
             early_stopping=False if lone else "auto",

@@ -1,6 +1,5 @@
 """`glasstree fit --cluster`: the files are loaded once, for the fit and for its validation."""
 
-import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ import polars as pl
 from glasstree.cli.account import print_training
 from glasstree.cli.cluster import Piece, connect, find_pieces
 from glasstree.cli.cluster_validation import validate
-from glasstree.cli.learners import ModelOptions, make_estimator
+from glasstree.cli.learners import ModelOptions, make_fitter
 from glasstree.cli.options import ColumnOptions, FileOptions
 from glasstree.cli.progress import progress
 from glasstree.cli.rows import read_labelled, require_labels, skipped_text, source_name
@@ -62,10 +61,10 @@ def fit_on_cluster(
             y, weights = _stand_in(labels)
             target = describe_target(y, weights, columns)
             names = remarks[0].names
-            estimator = make_estimator(learner, target, names)
+            fitter = make_fitter(learner, target, names)
             with collecting_warnings():  # Of identifiers, which the account names.
                 training = training_of(
-                    partitions, len(names), target.is_regression, estimator._declared_order
+                    partitions, len(names), target.is_regression, fitter._declared_order
                 )
             training = replace(training, target=target)
         del partitions  # The workers then drop whatever the encoding has replaced.
@@ -76,8 +75,8 @@ def fit_on_cluster(
             warn(message)
         print_training(training, y, notes, source_name(data), columns.task is not None)
         with progress("Fitting") as say:
-            model = copy.deepcopy(estimator).fit_training(training)
-            validation = validate(estimator, training, folds, learner.seed, columns.group, say)
+            model = replace(fitter).fit_training(training)
+            validation = validate(fitter, training, folds, learner.seed, columns.group, say)
     return Fitted(model, training.n_rows, validation)
 
 

@@ -1,16 +1,15 @@
 """Measures a fit on a cluster, with each fold's rows left where they are."""
 
-import copy
 import operator
 from dataclasses import replace
 from functools import reduce
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
 from glasstree.cli.progress import Say
 from glasstree.cli.validation import FOLDS, Validation, fold_text, is_large, plan_text
+from glasstree.fitters import Fitter
 from glasstree.kernels.arrays import Ints
 from glasstree.model.tree import Tree
 from glasstree.quality import Quality, measure, predictions_of
@@ -21,7 +20,7 @@ from glasstree.shards.weights import total_weight
 
 
 def validate(
-    estimator: Any,
+    fitter: Fitter,
     training: Training,
     n_folds: int | None,
     seed: int | None,
@@ -41,7 +40,7 @@ def validate(
         say(fold_text(number, len(chosen)))
         others = _without(training, folds, fold)
         if others.shards.sum(total_weight):
-            trees.append(copy.deepcopy(estimator).fit_training(others).tree_)
+            trees.append(replace(fitter).fit_training(others).tree_)
             qualities.append(shards.sum(_measured, trees[-1], folds, fold))
     if not qualities:
         return None

@@ -11,7 +11,7 @@ import polars as pl
 
 from glasstree.cli.account import print_account
 from glasstree.cli.boosting import Boosting
-from glasstree.cli.learners import ModelOptions, make_estimator
+from glasstree.cli.learners import ModelOptions, make_fitter
 from glasstree.cli.options import ColumnOptions, Count, FileOptions, FitData, Folds, Output, given
 from glasstree.cli.outputs import check_outputs, write_table
 from glasstree.cli.progress import Say, progress
@@ -106,13 +106,13 @@ def _entries(rows: Labelled) -> Iterator[tuple[str, Any]]:
     for options in _candidates(rows.target):
         changed = {k: v for k, v in given(options).items() if k != "model"}
         flags = (f"--{name.replace('_', '-')} {value}" for name, value in changed.items())
-        estimator = make_estimator(options, rows.target, rows.X.columns)
-        yield " ".join([options.model, *flags]), estimator
+        fitter = make_fitter(options, rows.target, rows.X.columns)
+        yield " ".join([options.model, *flags]), fitter
     yield _YARDSTICK, Boosting(rows.target.is_regression)
 
 
-def _judge(name: str, estimator: Any, rows: Labelled, plan: Plan, say: Say) -> Result:
-    validation = cross_validate(estimator, rows, plan, lambda step: say(f"{name}. {step}"))
+def _judge(name: str, fitter: Any, rows: Labelled, plan: Plan, say: Say) -> Result:
+    validation = cross_validate(fitter, rows, plan, lambda step: say(f"{name}. {step}"))
     truth, weights = rows.truth, np.ones(len(rows)) if rows.weights is None else rows.weights
     by_fold = [
         measure(rows.target, truth[test], validation.predictions[test], weights[test]).figures()[0]

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from glasstree.cli.account import print_account
 from glasstree.cli.figures import print_quality
-from glasstree.cli.learners import ModelOptions, make_estimator
+from glasstree.cli.learners import ModelOptions, make_fitter
 from glasstree.cli.options import Cluster, ColumnOptions, FileOptions, FitData, Folds
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.progress import progress
@@ -87,11 +87,11 @@ def _fit_in_memory(
         require_report()
     with progress("Reading"):
         rows = read_to_fit(data, columns, file)
-    estimator = make_estimator(learner, rows.target, rows.X.columns)
+    fitter = make_fitter(learner, rows.target, rows.X.columns)
     plan = plan_folds(rows, folds, learner.seed)
     print_account(rows, source_name(data), columns.task is not None, learner.jobs)
     with progress("Fitting") as say:
-        fitted = fit_and_validate(estimator, rows, plan, say)
+        fitted = fit_and_validate(fitter, rows, plan, say)
         if report:
             say("Writing the report")
             _write_report(report, fitted, rows, source_name(data))

@@ -1,4 +1,4 @@
-"""From options to an estimator."""
+"""From options to a fitter."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,18 +6,19 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter, Token, validators
 
-import glasstree
+from glasstree import fitters
 from glasstree.cli.options import Count, Names, Positive, given
 from glasstree.data.schema import Target
 from glasstree.errors import GlasstreeError
 from glasstree.files import find_column
+from glasstree.fitters import Fitter
 
-# For each --model, the estimator for classes and the one for amounts.
-_ESTIMATORS = {
-    "adtree": ("ADTreeClassifier", "ADTreeRegressor"),
-    "classic": ("ClassicADTreeClassifier", None),
-    "listbb": ("LISTBBClassifier", None),
-    "tree": ("TreeClassifier", "TreeRegressor"),
+# For each --model, the fitter for classes and the one for amounts.
+_FITTERS: dict[str, tuple[type[Fitter], type[Fitter] | None]] = {
+    "adtree": (fitters.AlternatingClasses, fitters.AlternatingNumbers),
+    "classic": (fitters.Classic, None),
+    "listbb": (fitters.Listbb, None),
+    "tree": (fitters.OrdinaryClasses, fitters.OrdinaryNumbers),
 }
 _PARAMETERS = {"seed": "random_state", "jobs": "n_jobs"}
 _DIRECTIONS = {"up": 1, "+1": 1, "1": 1, "+": 1, "down": -1, "-1": -1, "-": -1}
@@ -69,10 +70,10 @@ class ModelOptions:
     """The number of threads. By default one for each core."""
 
 
-def make_estimator(options: ModelOptions, target: Target, columns: Sequence[str]) -> Any:
-    """An unfitted estimator. An option that it has no use for is an error."""
-    name = _ESTIMATORS[options.model][target.is_regression]
-    if name is None:
+def make_fitter(options: ModelOptions, target: Target, columns: Sequence[str]) -> Fitter:
+    """An option that the chosen model has no use for is an error."""
+    kind = _FITTERS[options.model][target.is_regression]
+    if kind is None:
         raise GlasstreeError(
             f"--model {options.model} predicts classes, but {target.name!r} is continuous. "
             "Use --model adtree or tree, or --task classification if its numbers are classes."
@@ -83,8 +84,7 @@ def make_estimator(options: ModelOptions, target: Target, columns: Sequence[str]
         )
     if options.pruning == "nodes":
         raise GlasstreeError("To remove conditions by number, fit first, then run glasstree prune.")
-    estimator = getattr(glasstree, name)()
-    known = estimator.get_params()
+    known = vars(kind())
     renamed = _PARAMETERS | ({"max_splits": "n_rounds"} if "n_rounds" in known else {})
     settings: dict[str, Any] = {"pos_label": target.positive_label} if target.is_binary else {}
     for option, value in given(options).items():
@@ -101,7 +101,7 @@ def make_estimator(options: ModelOptions, target: Target, columns: Sequence[str]
         settings["monotone"] = dict(_direction(text, columns) for text in options.monotone)
     if options.pruning and settings["pruning"]:
         settings["pruning"] = options.pruning.replace("-", "_")
-    return estimator.set_params(**settings)
+    return kind(**settings)
 
 
 def _direction(text: str, columns: Sequence[str]) -> tuple[str, int]:

@@ -1,6 +1,5 @@
 """Fitting, and measuring the whole procedure on rows that it did not see."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +12,7 @@ from glasstree.cli.progress import Say
 from glasstree.cli.rows import Labelled
 from glasstree.data.table import ColumnTable
 from glasstree.errors import GlasstreeError, collecting_warnings
+from glasstree.fitters import Fitter
 from glasstree.kernels.arrays import Floats, Ints
 from glasstree.kernels.threads import WORTH_A_THREAD, Threads, thread_count
 from glasstree.model.tree import Tree
@@ -48,7 +48,7 @@ class Validation:
 
 
 class Fitted(NamedTuple):
-    model: Any
+    model: Fitter
     n_rows: int
     validation: Validation | None
 
@@ -99,48 +99,47 @@ def fold_text(fold: int, n_folds: int) -> str:
     return "Validating" + f", fold {fold + 1} of {n_folds}" * (n_folds > 1)
 
 
-def fit_and_validate(estimator: Any, rows: Labelled, plan: Plan | None, say: Say) -> Fitted:
+def fit_and_validate(fitter: Any, rows: Labelled, plan: Plan | None, say: Say) -> Fitted:
     if plan is None:
-        return Fitted(_fit(estimator, rows), len(rows), None)
-    model, *folds = _two_at_a_time(estimator, rows, [_fit, *_fold_fits(plan, say)])
-    return Fitted(model, len(rows), _validation(estimator, rows, plan, folds))
+        return Fitted(_fit(fitter, rows), len(rows), None)
+    model, *folds = _two_at_a_time(fitter, rows, [_fit, *_fold_fits(plan, say)])
+    return Fitted(model, len(rows), _validation(fitter, rows, plan, folds))
 
 
 def cross_validate(
-    estimator: Any, rows: Labelled, plan: Plan, say: Say = lambda _: None
+    fitter: Any, rows: Labelled, plan: Plan, say: Say = lambda _: None
 ) -> Validation:
     """Repeat the whole fit, the choice of size included, without each fold's rows."""
-    folds = _two_at_a_time(estimator, rows, _fold_fits(plan, say))
-    return _validation(estimator, rows, plan, folds)
+    folds = _two_at_a_time(fitter, rows, _fold_fits(plan, say))
+    return _validation(fitter, rows, plan, folds)
 
 
-def _two_at_a_time(estimator: Any, rows: Labelled, fits: Sequence[_Fit]) -> list[Any]:
+def _two_at_a_time(fitter: Any, rows: Labelled, fits: Sequence[_Fit]) -> list[Any]:
     """Much of a fit runs on one thread, so two fits use the cores better than one on them all."""
-    settings = estimator.get_params()
-    n_jobs = thread_count(settings.get("n_jobs", 1))
+    n_jobs = thread_count(getattr(fitter, "n_jobs", 1))
     if n_jobs == 1 or len(fits) == 1 or len(rows) < _WORTH_TWO_FITS:
-        return [fit(estimator, rows) for fit in fits]
-    estimator = copy.deepcopy(estimator).set_params(n_jobs=n_jobs // 2)
+        return [fit(fitter, rows) for fit in fits]
+    fitter = replace(fitter, n_jobs=n_jobs // 2)
     # With no `with`, which after Ctrl-C would wait for the other fit. The thread ends by itself.
-    return Threads(2).map(lambda fit: fit(estimator, rows), fits, 2 * WORTH_A_THREAD)
+    return Threads(2).map(lambda fit: fit(fitter, rows), fits, 2 * WORTH_A_THREAD)
 
 
-def _fit(estimator: Any, rows: Labelled) -> Any:
-    """A fitted copy of `estimator`, whose own validation respects groups and time too."""
-    estimator, extras = copy.deepcopy(estimator), {}
-    if "cv" in estimator.get_params():
+def _fit(fitter: Any, rows: Labelled) -> Any:
+    """A fitted copy of `fitter`, whose own validation respects groups and time too."""
+    fitter, extras = replace(fitter), {}
+    if hasattr(fitter, "cv"):
         if rows.times is not None and (pairs := _forward_pairs(rows, FOLDS)):
-            estimator.set_params(cv=pairs)
+            fitter.cv = pairs
         elif rows.groups is not None and rows.groups.n_unique() > 1:
             extras["groups"] = _numbered(rows.groups)
-    return estimator.fit(rows.X, rows.y, sample_weight=rows.weights, **extras)
+    return fitter.fit(rows.X, rows.y, sample_weight=rows.weights, **extras)
 
 
 def _fold_fits(plan: Plan, say: Say) -> list[_Fit]:
     return [partial(_fit_fold, plan, fold, say) for fold in range(len(plan.pairs))]
 
 
-def _fit_fold(plan: Plan, fold: int, say: Say, estimator: Any, rows: Labelled) -> _HeldOut | None:
+def _fit_fold(plan: Plan, fold: int, say: Say, fitter: Any, rows: Labelled) -> _HeldOut | None:
     say(fold_text(fold, len(plan.pairs)))
     train, test = plan.pairs[fold]
     classes = rows.target.classes
@@ -152,7 +151,7 @@ def _fit_fold(plan: Plan, fold: int, say: Say, estimator: Any, rows: Labelled) -
         return _HeldOut(test, np.eye(len(classes))[truth[0]], None)
     # A category that only the held-out rows have is no news about the user's table.
     with collecting_warnings():
-        tree = _fit(estimator, rows.subset(train)).tree_
+        tree = _fit(fitter, rows.subset(train)).tree_
         predictions = predictions_of(tree, rows.subset(test).X)
     if not classes:
         return _HeldOut(test, predictions, tree)
@@ -162,13 +161,13 @@ def _fit_fold(plan: Plan, fold: int, say: Say, estimator: Any, rows: Labelled) -
 
 
 def _validation(
-    estimator: Any, rows: Labelled, plan: Plan, folds: list[_HeldOut | None]
+    fitter: Any, rows: Labelled, plan: Plan, folds: list[_HeldOut | None]
 ) -> Validation:
     classes = rows.target.classes
     predictions = np.full((len(rows), len(classes)) if classes else len(rows), np.nan)
     for fold in filter(None, folds):
         predictions[fold.rows] = fold.predictions
-    target = replace(rows.target, threshold=getattr(estimator, "threshold", 0.5))
+    target = replace(rows.target, threshold=getattr(fitter, "threshold", 0.5))
     quality = measure(target, rows.truth, predictions, rows.weights)
     trees = [fold.tree for fold in folds if fold and fold.tree is not None]
     return Validation(predictions, quality, trees, plan.text)
