@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -91,6 +92,19 @@ def test_the_floor_keeps_thresholds_from_peeling_off_single_rows():
     )
     assert literal.rows[1:].min() == 1
     assert floored.splits[0].threshold == 49.5
+
+
+def test_the_floor_binds_a_column_of_very_many_categories():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=3000)
+    y = (x > 0) ^ (np.arange(3000) % 10 == 0)
+    X = pl.DataFrame({"x": x, "code": [f"c{i}" for i in rng.integers(0, 500, 3000)]})
+    literal, floored = (
+        gt.LISTBBClassifier(1, min_branch_fraction=share, stop=None).fit(X[["code", "x"]], y).tree_
+        for share in (0, 0.1)
+    )
+    assert literal.rows[1:].min() < 30
+    assert floored.splits[0].threshold == pytest.approx(0, abs=0.02)
 
 
 def description_length(tree):

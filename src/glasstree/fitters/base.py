@@ -33,7 +33,7 @@ class Fitter:
     """Whether a categorical keeps its own order of levels. That only ever settles ties."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        check_parameters(vars(self), self._rules)
+        check_parameters(vars(self), self._rules)  # Before a large table is taken in.
         with self._training(X, y, sample_weight, groups) as training:
             return self.fit_training(training, y, groups)
 

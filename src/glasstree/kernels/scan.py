@@ -32,7 +32,9 @@ RULE = np.dtype(
         ("tolerance", "f8"),  # Gains this close, beyond rounding, tie.
     ]
 )
-COLUMN = np.dtype([("categorical", "?"), ("two_valued", "?"), ("direction", "i8")], align=True)
+COLUMN = np.dtype([("categorical", "?"), ("floored", "?"), ("direction", "i8")], align=True)
+#: The rows of `work` that come before one for each channel.
+SCRATCH = 6
 
 _BELOW, _IN_SET, _IS_MISSING = 0, 1, 2
 
@@ -119,20 +121,25 @@ def _score_listbb(
 
     Returns the best rank by all but D; the candidates that reach it get D as their gain.
     """
-    gains, ranks, best = work[0], work[1], -np.inf
+    gains, ranks, sizes, in_true, in_false = work[0], work[1], work[2], work[3], work[4]
     for i in range(count):
-        a = b = alike = 0.0
-        in_a = in_b = classes = 0
-        for c in range(len(total)):
-            ours, others = left[c, i], total[c] - left[c, i]
-            a, b, alike = a + ours, b + others, alike + ours * others
-            in_a, in_b, classes = in_a + (ours > 0), in_b + (others > 0), classes + (total[c] > 0)
-        parted = in_a + in_b == classes
-        pure = max(a if in_a == 1 else 0.0, b if in_b == 1 else 0.0)
-        admitted = parted or i >= floored or min(a, b) >= rule.min_share * (a + b)
-        ranks[i] = (admitted * 2 * len(total) - in_a - in_b) * (a + b)
-        ranks[i] += pure if pure > rule.min_pure and not parted else 0.0
-        gains[i], best = a * b - alike, max(best, ranks[i])
+        gains[i] = sizes[i] = in_true[i] = in_false[i] = 0.0
+    size, classes, best = 0.0, 0, -np.inf
+    for c in range(len(total)):
+        whole, own = total[c], left[c]
+        size, classes = size + whole, classes + (whole > 0)
+        for i in range(count if whole > 0 else 0):
+            sizes[i] += own[i]
+            gains[i] -= own[i] * (whole - own[i])
+            in_true[i] += 1.0 if own[i] > 0 else 0.0
+            in_false[i] += 1.0 if own[i] < whole else 0.0
+    for i in range(count):
+        a, b, omega = sizes[i], size - sizes[i], in_true[i] + in_false[i]
+        pure = max(a if in_true[i] == 1 else 0.0, b if in_false[i] == 1 else 0.0)
+        admitted = omega == classes or i >= floored or min(a, b) >= rule.min_share * size
+        ranks[i] = (admitted * 2 * len(total) - omega) * size
+        ranks[i] += pure if pure > rule.min_pure and omega != classes else 0.0
+        gains[i], best = gains[i] + a * b, max(best, ranks[i])
     for i in range(count):
         gains[i] = gains[i] if ranks[i] == best else -np.inf
     return best
@@ -178,18 +185,40 @@ def _middle_of_the_best(
     total = 0.0
     for i in range(count):
         nearness = max(0.0, 1 - (best - gains[i]) / blur)
-        total += (
-            nearness
-            * nearness
-            * nearness
-            * nearness
-            * (histogram[bins[i], 0] + histogram[bins[i + 1], 0])
-        )
+        nearness *= nearness
+        total += nearness * nearness * (histogram[bins[i], 0] + histogram[bins[i + 1], 0])
         gains[i] = total
     place = 0
     while gains[place] < total * (0.5 - 1e-9):
         place += 1
     return place
+
+
+@helper
+def _forbid_small(
+    left: Floats, total: Floats, count: int, rows_per_weight: Floats, least: float, gains: Floats
+) -> None:
+    for i in range(count):
+        true = false = 0.0
+        for c in range(len(rows_per_weight)):
+            true += left[c, i] * rows_per_weight[c]
+            false += (total[c] - left[c, i]) * rows_per_weight[c]
+        if min(true, false) < least:
+            gains[i] = -np.inf
+
+
+@helper
+def _keep_sums(
+    left: Floats, place: int, absent: Floats, total: Floats, rows_per_weight: Floats, sums: Floats
+) -> float:
+    """Those of one candidate, or at -1 of "is missing". Returns its true rows less its false."""
+    lean = 0.0
+    for c in range(len(total)):
+        sums[LEFT, c] = left[c, place] if place >= 0 else 0.0
+        sums[ABSENT, c], sums[TOTAL, c] = absent[c], total[c]
+    for c in range(len(rows_per_weight)):
+        lean += (2 * sums[LEFT, c] - total[c]) * rows_per_weight[c]
+    return lean
 
 
 @helper
@@ -208,7 +237,7 @@ def _scan_column(
 ) -> bool:
     """Improve on `cut` if a condition on this column can. `bins` lists those with any rows."""
     channels, criterion = rule.channels, rule.criterion
-    gains, total, left = work[0], work[2, :channels], work[3:]
+    gains, total, left = work[0], work[SCRATCH - 1, :channels], work[SCRATCH:]
     absent, any_absent = histogram[len(histogram) - 1], False
     for c in range(channels):
         running = 0.0
@@ -254,17 +283,11 @@ def _scan_column(
         elif criterion == Z:
             _score_z(left, total, absent, n, rule.smoothing, gains)
         elif criterion == LISTBB:
-            floored = 0 if column.categorical or column.two_valued else sides * plain
-            rank = _score_listbb(left, total, n, floored, rule, work)
+            rank = _score_listbb(left, total, n, column.floored * sides * plain, rule, work)
         else:
             _score_ordinary(criterion, left, total, n, logs, work)
-        for i in range(n if rule.min_rows else 0):
-            true = false = 0.0
-            for c in range(len(rows_per_weight)):
-                true += left[c, i] * rows_per_weight[c]
-                false += (total[c] - left[c, i]) * rows_per_weight[c]
-            if min(true, false) < rule.min_rows:
-                gains[i] = -np.inf
+        if rule.min_rows:
+            _forbid_small(left, total, n, rows_per_weight, rule.min_rows, gains)
         for i in range(sides * plain if column.categorical and rule.level_cost else 0):
             gains[i] -= rule.level_cost * (i % plain)
 
@@ -286,12 +309,9 @@ def _scan_column(
             )
         improved, cut.rank, cut.gain = True, rank, best
         cut.first, cut.last, cut.size = 0, -1, 0
-        lean = 0.0
-        for c in range(channels):
-            sums[LEFT, c] = left[c, place] if place < plain else 0.0
-            sums[ABSENT, c], sums[TOTAL, c] = absent[c], total[c]
-        for c in range(len(rows_per_weight)):
-            lean += (2 * sums[LEFT, c] - total[c]) * rows_per_weight[c]
+        lean = _keep_sums(
+            left, place if place < plain else -1, absent, total, rows_per_weight, sums
+        )
         # Where no row lacks the value, one that does will follow the larger branch.
         cut.missing = TRUE if side or (sides == 1 and lean > 1e-9) else FALSE
         cut.missing = NEITHER if criterion == Z else cut.missing

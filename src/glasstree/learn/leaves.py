@@ -40,19 +40,20 @@ class LeafSearch:
                 for i, parent in enumerate(parents[own].tolist()):
                     np.subtract(self.kept.pop(parent), histograms[i], out=histograms[len(own) + i])
                 both = np.concatenate([smaller, smaller ^ 1])
-                found[both], waiting[both] = self._scan(histograms, nodes, sizes, wanted, both), 0
+                found.put(both, self._scan(histograms, nodes, sizes, wanted, both))
+                waiting[both] = False
         counted = np.flatnonzero(waiting & (sizes >= self.large) if self.from_rows else waiting)
         if self.from_rows and self.size > _KEPT:
             counted = counted[:0]
         for part in spans(len(counted), _AT_ONCE // self.size):
             own = counted[part]
-            found[own] = self._scan(self._histograms(nodes[own]), nodes, sizes, wanted, own)
+            found.put(own, self._scan(self._histograms(nodes[own]), nodes, sizes, wanted, own))
         waiting[counted] = False
         rest = np.flatnonzero(waiting)
         for part in spans(len(rest), _AT_ONCE // (32 * len(self.scanner.columns) ** self.by_ratio)):
             own = rest[part]
             scanned = self.rows.sum(NodeRows.scan_rows, nodes[own], self.scanner, self.by_ratio)
-            found[own] = self._one_each(scanned)
+            found.put(own, self._one_each(scanned))
         found.cuts["node"] = nodes
         found.cuts["gain"][~wanted] = -np.inf
         return found

@@ -116,18 +116,19 @@ class Grower:
             priorities = np.where(usable, self._priorities(found, totals), -np.inf)
             nodes["priority"][ids] = priorities
             nodes["urgency"][ids] = np.minimum(fresh["urgency"], priorities)
-            pending = Found.joined(pending, found[usable])
-            due = _due(nodes, pending.cuts["node"], cap)
-            if not due.any():
-                return self._trees(nodes, np.concatenate(made), np.concatenate(all_totals), cap)
-            chosen, pending = pending[due], pending[~due]
+            pending = Found.joined(pending, found.take(usable.nonzero()[0]))
+            chosen, pending = _due(nodes, pending, cap)
+            if not len(chosen):
+                return self._trees(
+                    nodes, np.concatenate(made, dtype=CUT), np.concatenate(all_totals), cap
+                )
             sharpen(chosen, rows, self.bins, self.scanner)
             rows.change(NodeRows.split, chosen.cuts)
             parents, totals = chosen.cuts["node"], _children_totals(chosen)
-            fresh = np.repeat(nodes[parents], 2)
+            fresh = nodes.take(parents.repeat(2))
             fresh["depth"] += 1
             nodes["split"][parents] = (len(nodes) - len(subsets)) // 2 + np.arange(len(parents))
-            nodes = np.concatenate([nodes, fresh])
+            nodes = np.concatenate([nodes, fresh], dtype=_NODE)
             all_totals.append(totals)
             made.append(chosen.cuts)
             progress.report("splits", (len(nodes) // len(subsets)) // 2, None)
@@ -139,7 +140,7 @@ class Grower:
         if self.target.is_regression:
             allowed = self.scale.squared_errors(totals) > 0
         else:
-            allowed = np.count_nonzero(totals, axis=1) > 1
+            allowed = np.einsum("ij->i", np.sign(totals)) > 1
         if self.how.min_samples_split > 2:
             allowed &= sizes >= self.how.min_samples_split - 1e-9
         if self.how.max_depth is not None:
@@ -185,17 +186,20 @@ def _children_totals(found: Found) -> Floats:
     return np.concatenate([true, found.sums[:, TOTAL] - true], axis=1).reshape(2 * len(true), -1)
 
 
-def _due(nodes: Array, pending: Ints, cap: int | None) -> Bools:
-    """The pending leaves that may yet be among their tree's first `cap` splits, surest first."""
-    if not cap:
-        return np.full(len(pending), cap is None)
+def _due(nodes: Array, pending: Found, cap: int | None) -> tuple[Found, Found]:
+    """The leaves that may yet be among their tree's first `cap` splits, and those that can wait."""
+    if cap == 0:
+        return pending[:0], pending
+    if cap is None or np.count_nonzero(nodes["urgency"] > -np.inf) <= 0.75 * cap:
+        return pending, pending[:0]
     trees, urgencies, is_split = nodes["tree"].copy(), nodes["urgency"].copy(), nodes["split"] >= 0
     bars = np.empty(trees.max() + 1)
     for tree, done in enumerate(np.bincount(trees[is_split], minlength=len(bars)).tolist()):
         own = urgencies[trees == tree]
         reach = min(cap, len(own), done + max(8, (cap - done) // 2))
         bars[tree] = np.partition(own, -reach)[-reach]
-    return np.asarray(urgencies[pending] >= bars[trees[pending]])
+    due = urgencies[pending.cuts["node"]] >= bars[trees[pending.cuts["node"]]]
+    return pending.take(due.nonzero()[0]), pending.take((~due).nonzero()[0])
 
 
 def _best_first(nodes: Array, root: int, n_trees: int, cap: int | None) -> Ints:

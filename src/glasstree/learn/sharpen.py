@@ -28,14 +28,14 @@ def sharpen(
     cuts["low"], cuts["high"] = bins.edges[first], bins.edges[last]
     doubtful = np.flatnonzero(is_threshold & (bins.mixed[first] | bins.mixed[last]))
     if len(doubtful):
-        near = found[doubtful]
+        near = found.take(doubtful)
         lowest = np.where(near.cuts["first"] > 0, bins.edges[first[doubtful] - 1], -np.inf)
         frame = Frame.around(lowest, near.cuts["low"], near.cuts["high"])
         windows = nodes.derive(NodeRows.window, near.cuts.copy())
         while frame:
             window = look(windows, frame)
             frame = rescan(near, window, frame.pivot, scanner, ridges)
-        found[doubtful] = near
+        found.put(doubtful, near)
     locate(cuts, bins, doubtful)
 
 

@@ -14,6 +14,9 @@ from glasstree.model.splits import Branch
 from glasstree.shards.bins import Bins
 from glasstree.shards.seam import Shard, Shards, local_threads
 
+# With more, LISTBB's floor binds categories too, or it would peel off rare ones a row at a time.
+_FEW_CATEGORIES = 100
+
 
 @dataclass
 class Found:
@@ -28,8 +31,9 @@ class Found:
     def __getitem__(self, index: object) -> "Found":
         return Found(self.cuts[index], self.sums[index])  # type: ignore[call-overload]
 
-    def __setitem__(self, index: object, found: "Found") -> None:
-        self.cuts[index], self.sums[index] = found.cuts, found.sums  # type: ignore[call-overload]
+    def put(self, places: Ints, found: "Found") -> None:
+        self.cuts.put(places, found.cuts)
+        self.sums[places] = found.sums
 
     def take(self, places: Ints) -> "Found":
         """Copies of the cuts at these flat places. It is far quicker than indexing records."""
@@ -75,7 +79,7 @@ class Scanner:
         for name, value in settings.items():
             rule[name] = value
         columns["categorical"] = bins.categorical
-        columns["two_valued"] = bins.sizes <= 4
+        columns["floored"] = bins.sizes - 2 > np.where(bins.categorical, _FEW_CATEGORIES, 2)
         counts = np.arange(4096.0 * (settings["criterion"] == scan.ENTROPY))
         logs = counts * np.log(np.maximum(counts, 1))
         is_newton = settings["criterion"] == scan.NEWTON
@@ -84,7 +88,7 @@ class Scanner:
             rule, columns, bins.offsets, rows_per_weight, None if is_newton else logs, threads
         )
 
-    @property
+    @cached_property
     def channels(self) -> int:
         return int(self.rule[0]["channels"])
 
@@ -124,6 +128,6 @@ class Scanner:
         """What both scanning kernels take, with scratch space for `most_bins` bins in use."""
         ridges = np.zeros(len(found)) if ridges is None else ridges
         bins = np.empty(most_bins + 1, np.uint32)
-        work = np.empty((3 + self.channels, max(2 * most_bins + 1, self.channels)))
+        work = np.empty((scan.SCRATCH + self.channels, max(2 * most_bins + 1, self.channels)))
         settings = (self.offsets, self.columns, self.rule, ridges, self.rows_per_weight, self.logs)
         return *settings, bins, work, found.cuts, found.sums
