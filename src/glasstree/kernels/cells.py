@@ -6,7 +6,7 @@
 import numpy as np
 
 from glasstree.kernels.arrays import Array, Floats, Ints
-from glasstree.kernels.jit import add_four, helper, kernel, load_four, lowest_bit
+from glasstree.kernels.jit import add_four, helper, kernel, load_four, lowest_bit, times_four
 
 _BITS = 1.0 * (np.arange(16)[:, None] >> np.arange(4) & 1)
 
@@ -51,10 +51,17 @@ def list_marks(marks: Array, places: Ints, listed: Ints) -> None:
 @kernel
 def sum_nodes(listed: Ints, starts: Ints, by_node: Floats, by_cell: Floats) -> None:
     """Add to each cell the rows of its nodes."""
+    width = by_cell.shape[1]
     for cell in range(len(by_cell)):
-        for node in listed[starts[cell] : starts[cell + 1]]:
-            for c in range(by_cell.shape[1]):
-                by_cell[cell, c] += by_node[node, c]
+        own = listed[starts[cell] : starts[cell + 1]]
+        for c in range(0, width - 3, 4):
+            for node in own:
+                add_four(by_cell, cell * width + c, load_four(by_node, node * width + c))
+        for c in range(width & ~3, width):
+            total = 0.0
+            for node in own:
+                total += by_node[node, np.uint64(c)]
+            by_cell[cell, c] += total
 
 
 @kernel
@@ -64,11 +71,17 @@ def sum_cells(
     """Add to each node its cells' rows times each of their factors."""
     width, n_factors = by_cell.shape[1], factors.shape[1]
     for cell in range(len(by_cell)):
-        for node in listed[starts[cell] : starts[cell + 1]]:
-            for k in range(n_factors):
-                factor = factors[cell, k]
-                for c in range(width):
-                    by_node[node, k, c] += factor * by_cell[cell, c]
+        own = listed[starts[cell] : starts[cell + 1]]
+        for k in range(n_factors):
+            factor = factors[cell, k]
+            for c in range(0, width - 3, 4):
+                four = times_four(factor, load_four(by_cell, cell * width + c))
+                for node in own:
+                    add_four(by_node, (node * n_factors + k) * width + c, four)
+            for c in range(width & ~3, width):
+                one = factor * by_cell[cell, c]
+                for node in own:
+                    by_node[node, k, np.uint64(c)] += one
 
 
 @kernel
@@ -109,9 +122,7 @@ def weigh_branches(
     for row in range(len(cells)):
         for k in range(0, width, 4):
             four = load_four(_BITS, 4 * (patterns[row] >> k & 15))
-            weight = weights[row]
-            four = four[0] * weight, four[1] * weight, four[2] * weight, four[3] * weight
-            add_four(out, cells[row] * width + k, four)
+            add_four(out, cells[row] * width + k, times_four(weights[row], four))
 
 
 @helper

@@ -72,6 +72,7 @@ def _lowest_bit(_: Any, word: Any) -> Any:
 
 
 def _four_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    assert signature.args[0].layout == "C"
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
 
@@ -96,6 +97,14 @@ def _add_four(_: Any, array: Any, at: Any, four: Any) -> Any:
     return numba.void(array, numba.int64, _FOUR), generate
 
 
+def _times_four(_: Any, factor: Any, four: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = [builder.extract_value(arguments[1], lane) for lane in range(4)]
+        return context.make_tuple(builder, _FOUR, [builder.fmul(arguments[0], x) for x in lanes])
+
+    return _FOUR(numba.float64, _FOUR), generate
+
+
 def _prefetch(_: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
@@ -114,5 +123,7 @@ prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
 lowest_bit: Callable[[Any], int] = intrinsic(_lowest_bit)
 #: `array.flat[at:at + 4]`, held in one register.
 load_four: Callable[[Any, Any], Any] = intrinsic(_load_four)
+#: `factor * four`.
+times_four: Callable[[Any, Any], Any] = intrinsic(_times_four)
 #: `array.flat[at:at + 4] += four` as one instruction.
 add_four: Callable[[Any, Any, Any], None] = intrinsic(_add_four)

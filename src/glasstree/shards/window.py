@@ -32,12 +32,14 @@ class Frame:
     @np.errstate(all="ignore")
     def cells(self, values: Floats, owners: Ints) -> Floats:
         """Each value's cell, where each range is divided evenly."""
-        above = values > self.pivot[owners]
-        start = np.where(above, self.resume[owners], np.maximum(self.low, -LARGEST)[owners])
-        stop = np.where(above, self.high[owners], self.pivot[owners])
-        scale = np.where(np.isinf(stop - start), 0.5, 1)
-        shares = np.nan_to_num((values * scale - start * scale) / (stop * scale - start * scale))
-        cells: Floats = np.floor(np.clip(shares, -1 / _CELLS, 1) * (_CELLS // 2))
+        starts = np.concatenate([np.maximum(self.low, -LARGEST), self.resume])
+        stops = np.concatenate([self.pivot, self.high])
+        scales = np.where(np.isinf(stops - starts), 0.5, 1)
+        starts, above = starts * scales, values > self.pivot[owners]
+        own = owners + above * len(self.low)
+        shares = (values * scales[own] - starts[own]) / (stops * scales - starts)[own]
+        shares[np.isnan(shares)] = 0
+        cells: Floats = np.floor(shares.clip(-1 / _CELLS, 1) * (_CELLS // 2))
         return cells + above * _CELLS
 
 
