@@ -73,6 +73,15 @@ def test_same_tree_where_rows_are_sampled(client, name):
     assert_same_tree(getattr(gt, name)(max_splits=4).fit(*on_dask).tree_, expected, X)
 
 
+def test_same_tree_where_a_round_takes_several_splitters(client):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(9000, 12))
+    y = X[:, 0] * X[:, 1] + X[:, 2:9].sum(axis=1) + rng.normal(size=len(X)) > 0
+    expected = gt.ADTreeClassifier(14).fit(X, y).tree_
+    on_dask = da.from_array(X, chunks=(2500, 12)), da.from_array(y, chunks=2500)
+    assert_same_tree(gt.ADTreeClassifier(14).fit(*on_dask).tree_, expected, X)
+
+
 @pytest.mark.parametrize(
     "estimator",
     [gt.ClassicADTreeClassifier(), gt.LISTBBClassifier(), gt.TreeClassifier(max_bins=None)],

@@ -7,7 +7,7 @@ edge. The last but one takes all larger values, or the pooled categories, and th
 import numpy as np
 
 from glasstree.kernels.arrays import Array, Bools, Floats, Ints
-from glasstree.kernels.jit import any_layout, kernel
+from glasstree.kernels.jit import any_layout, helper, kernel
 
 #: Cells per slot in the evenly spaced index that starts each search.
 CELLS = 4
@@ -48,6 +48,27 @@ def choose_edges(
                     roles[i], passed = FENCED if roles[i] else EDGE, passed + 1
 
 
+@helper
+def _cell(value: float, origin: float, scale: float, size: int) -> int:
+    place, top = (value - origin) * scale, size * CELLS - 2.0
+    place = place if place > 0.0 else 0.0
+    return np.uint32(place if place < top else top)  # type: ignore[return-value]
+
+
+@kernel
+def index_edges(offsets: Ints, edges: Floats, grid: Floats, index: Array) -> None:
+    """Lay an even grid (origin, scale) over each column, and count the edges before each cell."""
+    for j in range(len(grid)):
+        base, size = offsets[j], offsets[j + 1] - offsets[j]
+        origin, cell = edges[base], 0
+        scale = (size * CELLS - 2) / (edges[base + max(size - 3, 0)] - origin)
+        grid[j, 0], grid[j, 1] = origin, scale
+        for slot in range(size - 1):
+            own = _cell(edges[base + slot], origin, scale, size)
+            while cell <= (own if slot < size - 2 else size * CELLS - 1):
+                index[base * CELLS + cell], cell = slot, cell + 1
+
+
 @any_layout
 def encode(
     X: Floats,
@@ -59,18 +80,16 @@ def encode(
     index: Array,
     codes: Array,
 ) -> None:
-    """`index` gives the first slot that each cell of a column's `grid` (origin, scale) can hold."""
+    """The bin of each value. `grid` and `index` are from `index_edges`."""
     for first in range(0, len(X), 128):
         for j in range(len(columns)):
             base, size = offsets[j], offsets[j + 1] - offsets[j]
             own, cells = edges[base:], index[base * CELLS :]
-            origin, scale, top = grid[j, 0], grid[j, 1], size * CELLS - 2.0
+            origin, scale = grid[j, 0], grid[j, 1]
             source, pooling = np.uint64(columns[j]), categorical[j]
             for row in range(first, min(first + 128, len(X))):
                 value = X[np.uint64(row), source]
-                place = (value - origin) * scale
-                place = place if place > 0.0 else 0.0
-                cell = np.uint32(place if place < top else top)
+                cell = _cell(value, origin, scale, size)
                 slot, count = cells[cell], cells[cell + np.uint32(1)] - cells[cell]
                 while count > 2:
                     half = np.uint32(count >> 1)

@@ -166,12 +166,13 @@ class Grower:
         n_trees, trees = len(nodes) - 2 * len(cuts), []
         totals = self.scale.stats(totals) if self.target.is_regression else totals
         details = {"n_conditions": self.bins.n_conditions(self.schema)}
+        ranking = nodes["priority"].tolist(), nodes["split"].tolist()
         for root in range(n_trees):
             order: Ints
             if cap is None and self.how.criterion != "listbb":
                 order = np.flatnonzero(nodes["tree"][cuts["node"]] == root)
             else:
-                order = _best_first(nodes, root, n_trees, cap)
+                order = _best_first(*ranking, root, n_trees, cap)
             kept = nodes_of(order) + n_trees - 1
             kept[0] = root
             numbers = np.empty(len(nodes), np.int64)
@@ -202,16 +203,17 @@ def _due(nodes: Array, pending: Found, cap: int | None) -> tuple[Found, Found]:
     return pending.take(due.nonzero()[0]), pending.take((~due).nonzero()[0])
 
 
-def _best_first(nodes: Array, root: int, n_trees: int, cap: int | None) -> Ints:
+def _best_first(
+    priorities: list[float], splits: list[int], root: int, n_trees: int, cap: int | None
+) -> Ints:
     """One tree's splits in the order of their priority, the oldest leaf first in a tie."""
-    priorities, splits = nodes["priority"], nodes["split"]
     order: list[int] = []
-    waiting = [(0.0, 0, splits.item(root))] * (splits.item(root) >= 0)
+    waiting = [(0.0, 0, splits[root])] * (splits[root] >= 0)
     while waiting and len(order) != cap:
-        order.append(heapq.heappop(waiting)[2])
-        for side in (0, 1):
-            child = n_trees + 2 * order[-1] + side
-            if splits.item(child) >= 0:
-                entry = -priorities.item(child), 2 * len(order) + side, splits.item(child)
-                heapq.heappush(waiting, entry)
+        order.append(split := heapq.heappop(waiting)[2])
+        true, age = n_trees + 2 * split, 2 * len(order)
+        if splits[true] >= 0:
+            heapq.heappush(waiting, (-priorities[true], age, splits[true]))
+        if splits[true + 1] >= 0:
+            heapq.heappush(waiting, (-priorities[true + 1], age + 1, splits[true + 1]))
     return np.array(order, np.int64)

@@ -83,7 +83,8 @@ class DenseCodes(Codes):
         super().__init__(bins, threads)
         width = len(bins.columns)
         self.matrix = np.empty((table.n_rows, width), self.dtype)
-        grid, index = _search_index(bins)
+        grid, index = np.empty((width, 2)), np.empty(len(bins.edges) * binning.CELLS, np.uint32)
+        binning.index_edges(bins.offsets, bins.edges, grid, index)
 
         def encode(rows: slice) -> None:
             X, places = table.block(rows, bins.columns)
@@ -166,18 +167,3 @@ def encode(shard: Shard, bins: Bins) -> Codes:
     if isinstance(shard.table, SparseTable):
         return SparseCodes(shard.table, bins, shard.threads)
     return DenseCodes(shard.table, bins, shard.threads)
-
-
-@np.errstate(all="ignore")
-def _search_index(bins: Bins) -> tuple[Floats, Array]:
-    """An even grid over each column's edges, and how many edges come before each of its cells."""
-    starts, n_cells = bins.offsets[:-1], bins.sizes * binning.CELLS
-    origin = bins.edges[starts]
-    scale = (n_cells - 2) / (bins.edges[np.maximum(bins.offsets[1:] - 3, starts)] - origin)
-    grid = np.nan_to_num(np.column_stack([origin, scale]), posinf=0, neginf=0)
-    owner = np.repeat(np.arange(len(starts)), bins.sizes)
-    places = np.fmin(np.fmax((bins.edges - grid[owner, 0]) * grid[owner, 1], 0), n_cells[owner] - 2)
-    cells = (starts[owner] * binning.CELLS + places.astype(np.int64))[bins.edges < np.inf]
-    counts = np.bincount(cells, minlength=n_cells.sum())
-    before = np.cumsum(counts) - counts
-    return grid, (before - np.repeat(before[starts * binning.CELLS], n_cells)).astype(np.uint32)

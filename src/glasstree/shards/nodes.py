@@ -103,6 +103,7 @@ class NodeRows:
         starts = _starts(ranges) + self.ranges[:, 1].max()
         if starts[-1] > len(self.rows):
             # In place, or the rows would for a moment be held twice. No view outlives a method.
+            self.rows = np.require(self.rows, requirements="O")
             self.rows.resize(starts[-1], refcheck=False)
         for (start, stop), into in zip(ranges.tolist(), starts.tolist(), strict=False):
             self.rows[into : into + stop - start] = self.rows[start:stop]
