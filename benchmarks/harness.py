@@ -51,5 +51,8 @@ def made_up(n_rows, n_columns=28, seed=0):
 
 def public_table(data, name):
     """The columns and the target of one of the public tables, as pandas."""
-    frame = pd.read_parquet(next(data.glob(f"*/{name}.parquet")))
+    paths = list(data.glob(f"*/{name}.parquet"))
+    if not paths:
+        raise SystemExit(f"{data} has no table {name}. Pass --data FOLDER: see docs/benchmarks.md.")
+    frame = pd.read_parquet(paths[0])
     return frame.drop(columns="target"), frame["target"]

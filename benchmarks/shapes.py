@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from scipy import sparse
+from sklearn.tree import DecisionTreeClassifier
 
 import glasstree as gt
 from benchmarks.harness import THREADS, Race, made_up
@@ -49,18 +50,26 @@ def shapes():
     )
 
 
+def scikit_tree(X, y, weights):
+    if isinstance(X, pd.DataFrame):
+        X = X.apply(lambda column: column if column.dtype.kind == "f" else pd.factorize(column)[0])
+    DecisionTreeClassifier(random_state=0).fit(X, y, weights)
+
+
 def races(data):
+    one_tree = partial(lightgbm, n_estimators=1, num_leaves=64)
+    capped, every = gt.TreeClassifier(pruning=None, max_splits=63), slice(None)
+    exact, scikit = gt.TreeClassifier(pruning=None, max_bins=None), ("scikit-learn", scikit_tree)
     for name, ours, theirs, y, weights in shapes():
-        default = partial(gt.ADTreeClassifier(20, n_jobs=THREADS).fit, ours, y, weights)
-        yield Race(
-            f"default, 20 splits: {name}",
-            default,
-            "20 boosted stumps",
-            partial(stumps, theirs, y, weights),
-            1,
-        )
-        tree = partial(
-            gt.TreeClassifier(pruning=None, max_splits=63, n_jobs=THREADS).fit, ours, y, weights
-        )
-        one_tree = partial(lightgbm, theirs, y, weights, n_estimators=1, num_leaves=64)
-        yield Race(f"tree, 64 leaves: {name}", tree, "one LightGBM round", one_tree, 1)
+        # scikit-learn takes minutes over a full tree of the largest tables.
+        few = slice(20_000 if ours.shape[1] < 1000 else 2000)
+        for work, model, peer_name, peer, rows in (
+            ("default, 20 splits", gt.ADTreeClassifier(20), "20 boosted stumps", stumps, every),
+            ("default, nothing set", gt.ADTreeClassifier(), "LightGBM", lightgbm, every),
+            ("tree, 64 leaves", capped, "one LightGBM round", one_tree, every),
+            ("tree, full and exact", exact, *scikit, few),
+            ("LISTBB, full", gt.LISTBBClassifier(stop=None), *scikit, few),
+        ):
+            own = y[rows], None if weights is None else weights[rows]
+            fit = partial(model.set_params(n_jobs=THREADS).fit, ours[rows], *own)
+            yield Race(f"{work}: {name}", fit, peer_name, partial(peer, theirs[rows], *own), 1)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from glasstree.prune import prune as prune
     from glasstree.prune import pruning_path as pruning_path
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that loading and predicting never import scikit-learn.
 _HOMES = {

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -57,3 +58,14 @@ print(glasstree.load(sys.argv[1]).predict_proba([[1.0, 2.0, 3.0]])[0, 1], "sklea
     command = [sys.executable, "-c", program, tmp_path / "model.json"]
     printed = subprocess.run(command, capture_output=True, text=True, env=os.environ).stdout
     assert printed.split() == [str(serial[0].predict_proba([[1.0, 2.0, 3.0]])[0, 1]), "False"]
+
+
+def test_cached_kernels_load_without_the_compiler(serial):
+    program = """
+import pickle, sys
+models, X, y, trees = pickle.load(sys.stdin.buffer)
+assert [model.fit(X, y).tree_ for model in models] == trees
+assert "numba.np.linalg" not in sys.modules
+"""
+    given = pickle.dumps((MODELS, X, y, serial))
+    subprocess.run([sys.executable, "-c", program], input=given, check=True)

@@ -48,7 +48,8 @@ class LISTBBClassifier(TreeClassifierModel, Listbb):
     p : float
         A split is preferred for a pure branch only if that has more rows than this.
     min_branch_fraction : float
-        The least share of a leaf that a threshold must cut off. 0 is the literal algorithm.
+        The least share of a leaf that a threshold, or one of over 100 categories, must cut off.
+        0 is the literal algorithm.
     stop : {"mdl", "mdl_first", None}
         Keep the stage with the shortest description, stop at the first split that does not
         shorten it, or grow until each leaf is pure or cannot be split.

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,7 +29,7 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         context = copy(target_context)
-        context.refresh = lambda: None
+        context.refresh = partial(rtsys.initialize, target_context)
         return super().load_overload(sig, context)
 
 

@@ -86,7 +86,7 @@ class Problem:
             if -slope < 2 * tolerance:
                 break
             length, noise = 1.0, 1e-13 * abs(point.objective)
-            anew = values.shape[1] == 1 or count in (1, 5, 19)
+            anew = values.shape[1] == 1 or count in (0, 4, 18)
             while (trial := self.at(point.values + length * step, anew)).objective > (
                 point.objective + 0.1 * length * slope + noise
             ):
