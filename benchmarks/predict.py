@@ -15,7 +15,7 @@ from benchmarks.harness import THREADS, Race, made_up
 from benchmarks.learners import lightgbm, with_categories
 from benchmarks.shapes import shapes
 
-_TRAINING_ROWS = 50_000
+_TRAINING_ROWS = 200_000
 
 
 @dataclass
