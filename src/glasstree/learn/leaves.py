@@ -40,14 +40,14 @@ class LeafSearch:
                 for i, parent in enumerate(parents[own].tolist()):
                     np.subtract(self.kept.pop(parent), histograms[i], out=histograms[len(own) + i])
                 both = np.concatenate([smaller, smaller ^ 1])
-                found.put(both, self._scan(histograms, nodes, sizes, wanted, both))
+                self._scan(histograms, nodes, sizes, wanted, both, found)
                 waiting[both] = False
         counted = np.flatnonzero(waiting & (sizes >= self.large) if self.from_rows else waiting)
         if self.from_rows and self.size > _KEPT:
             counted = counted[:0]
         for part in spans(len(counted), _AT_ONCE // self.size):
             own = counted[part]
-            found.put(own, self._scan(self._histograms(nodes[own]), nodes, sizes, wanted, own))
+            self._scan(self._histograms(nodes[own]), nodes, sizes, wanted, own, found)
         waiting[counted] = False
         rest = np.flatnonzero(waiting)
         for part in spans(len(rest), _AT_ONCE // (32 * len(self.scanner.columns) ** self.by_ratio)):
@@ -55,20 +55,22 @@ class LeafSearch:
             scanned = self.rows.sum(NodeRows.scan_rows, nodes[own], self.scanner, self.by_ratio)
             found.put(own, self._one_each(scanned))
         found.cuts["node"] = nodes
-        found.cuts["gain"][~wanted] = -np.inf
         return found
 
     def _histograms(self, nodes: Ints, spare: int = 0) -> Floats:
         return summed_histograms(self.rows, nodes, self.all_columns, spare)
 
     def _scan(
-        self, histograms: Floats, nodes: Ints, sizes: Floats, wanted: Bools, own: Ints
-    ) -> Found:
+        self, histograms: Floats, nodes: Ints, sizes: Floats, wanted: Bools, own: Ints, out: Found
+    ) -> None:
+        """`histograms` are those of the nodes at `own`."""
         worth_keeping = np.flatnonzero(wanted[own] & (sizes[own] >= self.large))
         room = max(0, _KEPT // self.size - len(self.kept))
         for i in worth_keeping[np.argsort(-sizes[own][worth_keeping])][:room].tolist():
             self.kept[int(nodes[own[i]])] = histograms[i].copy()
-        return self._one_each(self.scanner.histograms(histograms, None, self.by_ratio))
+        places = wanted[own].nonzero()[0]
+        scanned = self.scanner.histograms(histograms, None, self.by_ratio, places)
+        out.put(own[places], self._one_each(scanned))
 
     def _one_each(self, found: Found) -> Found:
         """C4.5's rule, where asked: the best gain ratio among the columns of at least mean gain."""

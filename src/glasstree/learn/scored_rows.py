@@ -17,8 +17,6 @@ from glasstree.shards.nodes import NodeRows
 from glasstree.shards.seam import Shard
 from glasstree.shards.weights import grid_offset, weights_on_grid
 
-_SERIAL_PRODUCT = 200_000
-
 
 @dataclass(frozen=True)
 class Overlaps:
@@ -57,9 +55,8 @@ class ScoredRows(NodeRows):
         for node in counted:
             if node >= 64 * self.marks.shape[1]:
                 self.marks = np.pad(self.marks, ((0, 0), (0, 1)))
-            self.marks[:, node // 64][self.rows_of(node).astype(np.intp)] |= np.uint64(
-                1 << node % 64
-            )
+            word, rows = self.marks[:, node // 64], self.rows_of(node).astype(np.intp)
+            word[rows] |= np.uint64(1 << node % 64)
         self.counted += counted
         self.cells = Cells(self.shard, self.marks, self.counted, self.loss)
 
@@ -82,21 +79,22 @@ class ScoredRows(NodeRows):
         takes = self.codes.true_bins(cuts) << np.arange(count, dtype=np.uint16)[:, None]
         weights = np.zeros((len(cells.weights), in_fours(count)))
         patterns = np.zeros(len(cells.of_row), np.uint16)
-        kernels.weigh_branches(
-            *self.codes.dense(cuts["column"].copy()),
-            *(takes, self.rows, self.ranges[cuts["node"]]),
-            *(cells.of_row, self.shard.weights, patterns, weights),
-        )
+        codes, columns = self.codes.dense(cuts["column"].copy())
+        by_row = self.rows, self.ranges[cuts["node"]], cells.of_row, self.shard.weights
+        kernels.weigh_branches(codes, columns, takes, *by_row, patterns, weights)
         skews = self.curvatures * self.loss.skew(self.predictions)
-        # In pieces, as a larger product wakes BLAS's threads, which then spin in the way of ours.
-        parts = spans(len(skews), _SERIAL_PRODUCT // (count * self.loss.outputs))
-        by_row = np.einsum("ij->i", self.curvatures).take(cells.of_row) * self.shard.weights
+        bends = np.einsum("ij->i", self.curvatures).take(cells.of_row) * self.shard.weights
         return Overlaps(
             cells.by_node(weights, self.curvatures)[:, :, :count],
-            sum(
-                (skews[part].T @ weights[part, :count] for part in parts),
-                np.zeros((self.loss.outputs, count)),
-            ),
+            _inner_products(skews, weights)[:, :count],
             cells.by_node(skews, cells.weights[:, None])[:, 0],
-            np.bincount(patterns, by_row, 1 << count).astype(np.float64),
+            np.bincount(patterns, bends, 1 << count).astype(np.float64),
         )
+
+
+def _inner_products(left: Floats, right: Floats) -> Floats:
+    """`left.T @ right` in pieces too small to wake BLAS's threads, which get in our way."""
+    products = np.zeros((left.shape[1], right.shape[1]))
+    for part in spans(len(left), 200_000 // products.size):
+        products += left[part].T @ right[part]
+    return products
