@@ -8,12 +8,11 @@ from glasstree.model.text import (
     MISSING_MARK,
     amount_text,
     count_text,
-    estimates,
     footnotes,
     how_to_read,
     share_text,
 )
-from glasstree.model.tree import Tree
+from glasstree.model.tree import Tree, estimates
 from glasstree.model.wording import allowed_by, predicate_text, safe_text
 
 _MAX_CELLS = 3

@@ -3,8 +3,7 @@
 import numpy as np
 
 from glasstree.kernels.arrays import Floats
-from glasstree.model.text import estimates
-from glasstree.model.tree import Tree
+from glasstree.model.tree import Tree, estimates
 
 INK, MUTED, LINE, FAINT = "#1c2430", "#5b6673", "#8d97a3", "#e3e7eb"
 ORANGE, BLUE = "#d55e00", "#0072b2"

@@ -13,8 +13,7 @@ from glasstree.errors import GlasstreeError, listing
 from glasstree.kernels import visits
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.threads import Threads
-from glasstree.model.text import estimates
-from glasstree.model.tree import Tree
+from glasstree.model.tree import Tree, estimates
 
 _NOT_WANTED = np.empty((0, 0), np.int64)
 

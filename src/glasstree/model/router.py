@@ -24,7 +24,7 @@ Finish = Callable[[Array], Array]
 def alike(marks: Array, labels: Ints | None = None) -> tuple[Ints, Ints]:
     """A number that rows with the same marks and label share, and each number's first row."""
     keys = marks if labels is None else np.column_stack([marks, labels.astype(np.uint64)])
-    numbers, firsts = np.empty((2, len(marks)), np.int32)
+    numbers, firsts = np.empty(len(marks), np.int32), np.empty(len(marks), np.int32)
     slots = np.zeros(2 << len(marks).bit_length(), np.int32)
     return numbers, firsts[: group(keys, slots, numbers, firsts)]
 

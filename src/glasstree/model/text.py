@@ -10,7 +10,15 @@ import numpy as np
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Bools, Floats, Ints
 from glasstree.model.splits import Branch, Test
-from glasstree.model.tree import MEAN, SQUARED_ERROR, Link, Tree, leaf_values, rows_per_weight
+from glasstree.model.tree import (
+    MEAN,
+    SQUARED_ERROR,
+    Link,
+    Tree,
+    estimates,
+    leaf_values,
+    rows_per_weight,
+)
 from glasstree.model.wording import OR_MISSING, branch_text, safe_text
 
 ROOT = "all rows"
@@ -101,11 +109,6 @@ def amount_format(tree: Tree) -> str:
 
 def amount_text(tree: Tree, amount: float, signed: bool = True) -> str:
     return format(amount, ("+z" if signed else "z") + amount_format(tree))
-
-
-def estimates(tree: Tree) -> Floats:
-    """What each node of an ordinary tree predicts, or would if it were a leaf."""
-    return np.where(tree.is_leaf[:, None], tree.values, leaf_values(tree.stats, tree.target))
 
 
 def training_outcomes(tree: Tree) -> Floats:

@@ -266,6 +266,11 @@ def leaf_values(stats: Floats, target: Target) -> Floats:
     )
 
 
+def estimates(tree: Tree) -> Floats:
+    """What each node of an ordinary tree predicts, or would if it were a leaf."""
+    return np.where(tree.is_leaf[:, None], tree.values, leaf_values(tree.stats, tree.target))
+
+
 def ordinary_tree(
     schema: Schema, target: Target, splits: Splits, stats: Floats, **details: Any
 ) -> Tree:

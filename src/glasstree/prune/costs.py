@@ -5,8 +5,7 @@ import numpy as np
 from glasstree.data.schema import Target
 from glasstree.kernels.arrays import Array, Bools, Floats
 from glasstree.kernels.subtrees import add_up, cut_upward
-from glasstree.model.text import estimates
-from glasstree.model.tree import SQUARED_ERROR, Tree
+from glasstree.model.tree import SQUARED_ERROR, Tree, estimates
 from glasstree.prune.job import Job
 from glasstree.shards.tally import mistake_costs
 

@@ -1,6 +1,6 @@
 """Merges sibling leaves of the same class, so that no predicted class changes."""
 
-from glasstree.model.text import estimates
+from glasstree.model.tree import estimates
 from glasstree.prune.costs import none_below
 from glasstree.prune.job import Cut, Job
 

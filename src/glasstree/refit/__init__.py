@@ -1,5 +1,5 @@
 """Ridge refits of all the values of an alternating tree, for its learner and its pruners."""
 
-from glasstree.refit.tree import backward_path, refit
+from glasstree.refit.tree import refit
 
-__all__ = ["backward_path", "refit"]
+__all__ = ["refit"]

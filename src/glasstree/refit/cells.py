@@ -7,10 +7,10 @@ from operator import add
 import numpy as np
 
 from glasstree.kernels import cells as kernels
-from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.arrays import Array, Floats
 from glasstree.kernels.histogram import in_fours
 from glasstree.kernels.threads import spans
-from glasstree.model.router import Router
+from glasstree.model.router import Router, alike
 from glasstree.refit.losses import Fit, Loss
 from glasstree.shards.seam import Shard
 
@@ -32,18 +32,12 @@ class Derivatives:
         return Derivatives(*map(add, vars(self).values(), vars(other).values()))
 
 
-def _distinct(marks: Array, n_bits: int) -> tuple[Ints, Array]:
-    """Each row's cell, and each cell's marks."""
-    cells, firsts = np.empty(len(marks), np.int32), np.empty(len(marks), np.int32)
-    size = 2 << min(len(marks).bit_length(), n_bits)
-    return cells, marks[firsts[: kernels.group(marks, np.zeros(size, np.int32), cells, firsts)]]
-
-
 class Cells:
     def __init__(self, shard: Shard, marks: Array, counted: list[int], loss: Loss) -> None:
         """`marks` has, for each row, the bits of the `counted` nodes that it reaches."""
         self.loss, self._threads, self._n_counted = loss, shard.threads, len(counted)
-        self.of_row, marks = _distinct(marks, len(counted))
+        self.of_row, firsts = alike(marks)
+        marks = marks.take(firsts, axis=0)
         self.totals = loss.totals(shard.y, shard.weights, self.of_row, len(marks))
         self._starts = np.zeros(len(marks) + 1, np.uint32)
         np.einsum("ij->i", np.bitwise_count(marks), dtype=np.uint32).cumsum(out=self._starts[1:])

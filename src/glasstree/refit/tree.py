@@ -27,16 +27,6 @@ def refit(tree: Tree, shards: Shards[Shard]) -> Tree:
     return Refitter(tree, shards).fit()
 
 
-def backward_path(tree: Tree, shards: Shards[Shard]) -> list[Tree]:
-    """From the refitted tree down to its root, each time without the splitter that costs least."""
-    refitter = Refitter(tree, shards)
-    path = [refitter.fit()]
-    while refitter.tree.n_splits:
-        refitter.drop_cheapest()
-        path.append(refitter.fit())
-    return path
-
-
 def _removal_costs(point: Point) -> Floats:
     """Twice the rise in the objective when a splitter's values go to zero and the rest adjust."""
     true, false = np.arange(1, len(point.values), 2), np.arange(2, len(point.values), 2)

@@ -12,7 +12,7 @@ import numpy as np
 from glasstree.data.schema import Target
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.subtrees import add_residuals, add_up
-from glasstree.model.tree import Tree, leaf_values
+from glasstree.model.tree import Tree, estimates
 from glasstree.shards.seam import Shard
 
 WEIGHT, ERROR, ERROR_SQUARED, LOSS, LOSS_SQUARED = range(5)
@@ -40,11 +40,6 @@ def mistake_costs(target: Target) -> Floats:
     return costs
 
 
-def node_predictions(tree: Tree) -> Floats:
-    """What each node of an ordinary tree predicts as a leaf."""
-    return np.where(tree.is_leaf[:, None], tree.values, leaf_values(tree.stats, tree.target))
-
-
 def count_classes(shard: Shard, tree: Tree) -> Floats:
     """The weight of each class, and lastly of unseen labels, at each node of an ordinary tree."""
     leaves = tree.router.leaves(shard.table, shard.threads)
@@ -55,7 +50,7 @@ def count_classes(shard: Shard, tree: Tree) -> Floats:
 
 def tally_nodes(shard: Shard, tree: Tree, measure: Measure) -> Floats:
     """For each node of an ordinary tree, as if it were a leaf."""
-    predictions = node_predictions(tree)
+    predictions = estimates(tree)
     if tree.target.is_regression:
         leaves, sums = tree.router.leaves(shard.table, shard.threads), np.zeros((tree.n_nodes, 3))
         y, weights = np.array(shard.y, np.float64), np.array(shard.weights, np.float64)
