@@ -6,7 +6,7 @@ from glasstree.kernels.arrays import Bools, Floats
 from glasstree.kernels.cuts import CUT, TOTAL
 from glasstree.learn.scored_rows import ScoredRows
 from glasstree.learn.search import Choice, next_splitters
-from glasstree.learn.shortlist import Shortlister, SoFar
+from glasstree.learn.shortlist import Shortlister, SoFar, small_change
 from glasstree.learn.task import Task
 from glasstree.learn.thresholds import splits_of
 from glasstree.model.tree import ROWS, SQUARED_ERROR, Tree, rows_per_weight
@@ -37,6 +37,7 @@ class Growth:
         self.family, self.cuts, self.depths = Family(), np.empty(0, CUT), np.zeros(1, np.int64)
         self.ridge = task.ridge or max(_FIRST_RIDGE * inflation, 1e-7 * self.weight)
         self._refit(np.zeros((1, task.loss.outputs)), 1e-9 * self.weight)
+        self._is_steady = False
         self.stages = [self.point.values]
         """The values after each splitter."""
 
@@ -50,8 +51,12 @@ class Growth:
 
     @property
     def tolerance(self) -> float:
-        """The gain that a refit may leave. With more outputs, a splitter gains more by luck."""
-        return _CLOSE_ENOUGH * self.noise * self.task.loss.outputs
+        """The gain that a refit may leave. With more outputs, a splitter gains more by luck.
+
+        On few rows it stays small, as values that stop short would overstate the ridge.
+        """
+        slack = min(self.task.loss.outputs, max(self.weight / self.inflation / 500, 1))
+        return _CLOSE_ENOUGH * self.noise * slack
 
     def ridge_by_depth(self, deepest: int) -> tuple[float, ...]:
         return tuple(self.ridge * _RIDGE_BY_DEPTH**depth for depth in range(deepest))
@@ -76,9 +81,12 @@ class Growth:
         if not is_open.any():
             return False
         self.rows.change(ScoredRows.score, self.point.expansion @ self.point.values)
-        tree = SoFar(self.family, self.cuts, self.depths, is_open, ridges, self.point, self.noise)
+        shape = self.family, self.cuts, self.depths, is_open
+        tree = SoFar(*shape, ridges, self.point, self.noise, self._is_steady)
         if chosen := next_splitters(self.lister, tree, room, self.inflation):
             self._add(chosen)
+            change = tree.point.derivatives.loss - self.point.derivatives.loss
+            self._is_steady = change < len(chosen) * small_change(tree.point)
         return bool(chosen)
 
     def _step_length(self, rises: Floats) -> float:

@@ -196,7 +196,7 @@ class _Booster:
         self.rows.change(BoostedRows.reweight, added, self.bound)
         for (node, value), own in zip(added.items(), weights, strict=True):
             self.values[node] += value
-            self.total += float(own @ np.expm1([value, -value]))
+            self.total = max(self.total + float(own @ np.expm1([value, -value])), 0.0)
         return Round(splitter, (added[2 * splitter + 1], added[2 * splitter + 2]))
 
     def _ceiling(self, weights: Floats) -> Floats:

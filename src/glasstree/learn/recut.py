@@ -1,5 +1,6 @@
 """Moves each threshold to where it best serves the finished tree."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -41,7 +42,7 @@ def recut(
     rows, gaps = shards.derive(MovingRows, tree, ranges, loss), Ranges()
     for splitter, (low, high) in ranges.items():
         flips, now = rows.derive(MovingRows.flips, splitter), tree.splits.threshold[splitter]
-        frame = Frame.around(np.array([low]), np.nextafter([now], -np.inf), np.array([high]))
+        frame = Frame.around(*np.array([[low], [math.nextafter(now, -math.inf)], [high]]))
         while frame:
             window = look(flips, frame)
             if len(window.owners) < 2:

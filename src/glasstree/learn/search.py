@@ -8,7 +8,7 @@ from glasstree.kernels.arrays import Floats
 from glasstree.learn.score_test import ScoreTest
 from glasstree.learn.scored_rows import ScoredRows
 from glasstree.learn.sharpen import at_bin_edges, sharpen
-from glasstree.learn.shortlist import LEVEL_COST, Shortlister, SoFar, merits
+from glasstree.learn.shortlist import LEVEL_COST, Shortlister, SoFar, merits, small_change
 from glasstree.model.splits import Test
 from glasstree.refit.tree import first_best
 from glasstree.shards.scanner import Found
@@ -62,7 +62,7 @@ def next_splitters(lister: Shortlister, tree: SoFar, room: int, inflation: float
         else:
             found.cuts = edged[best : best + 1]
         chosen.append(Choice(found, step))
-        if len(chosen) >= most:
+        if len(chosen) >= most or test.gains[best] / 2 > small_change(tree.point):
             break
         if len(chosen) == 1:
             ranks[ranks < _NEARLY_AS_GOOD * rank] = -np.inf

@@ -21,7 +21,7 @@ from glasstree.shards.scanner import Found, Scanner
 from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.weights import total_weight
 
-_LENGTH = 10
+_LENGTH = 10  # At most 16: `ScoredRows.overlaps` gives each candidate a bit of a row's pattern.
 _DEPTH_FACTOR, _DEPTH_COST = 0.9, 6.0
 _NEW_COLUMN_COST, _THRESHOLDS_COST = 3.5, 0.7
 # See `kernels.scan.RULE` for these.
@@ -33,6 +33,14 @@ _LARGE = 100_000
 def merits(gains: Floats, depths: Ints) -> Floats:
     """A gain counts for less the deeper it lies: there is more to search, and more to read."""
     return np.asarray(gains * _DEPTH_FACTOR**depths - _DEPTH_COST * depths)
+
+
+def small_change(point: Point) -> float:
+    """The most that a splitter may take off the loss for short cuts to be safe.
+
+    A greater one changes what every node offers, as in a table with little noise.
+    """
+    return 0.02 * math.sqrt(point.values.shape[1]) * point.derivatives.loss
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,8 @@ class SoFar:
     """What a splitter under the node would pay."""
     point: Point
     noise: float
+    is_steady: bool
+    """Whether the last splitter changed so little that older gains still hold."""
 
 
 class Shortlister:
@@ -112,6 +122,7 @@ class Shortlister:
         if not self.is_large:
             return np.flatnonzero(tree.is_open)
         gains, count = self._agenda.next_round(len(tree.depths))
+        count = count if tree.is_steady else len(gains)
         hopes = merits(gains / tree.noise, tree.depths)
         return _greatest(np.where(tree.is_open, hopes, -np.inf), count)
 

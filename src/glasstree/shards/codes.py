@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -45,22 +44,15 @@ class Codes(ABC):
 
     def true_bins(self, cuts: Array) -> Bools:
         """Cuts × bins: whether a cut at a bin's edge takes its true branch."""
-        count, widest = len(cuts), self._widest
-        bins, branches = np.arange(widest, dtype=np.uint32), np.empty((count, widest), np.uint8)
-        given = (
-            bins,
-            np.full((count, 2), (0, widest)),
-            cuts,
-            self._flags(),
-            widest * np.arange(count),
-        )
-        partition.find_branches(self._each_bin, self.bins.offsets, *given, branches.ravel())
-        return np.equal(branches, TRUE)
-
-    @cached_property
-    def _each_bin(self) -> Array:
-        """A table whose rows lie in each bin in turn."""
-        return np.arange(self._widest, dtype=self.dtype)[:, None].repeat(len(self.bins.columns), 1)
+        count, widest, alone = len(cuts), self._widest, cuts.copy()
+        # A table with a column for each cut, whose rows lie in each bin in turn.
+        rows, alone["column"] = np.arange(widest, dtype=np.uint32), np.arange(count)
+        codes = rows.astype(self.dtype)[:, None].repeat(count, axis=1)
+        offsets = np.concatenate([[0], self.bins.sizes[cuts["column"]].cumsum()])
+        ranges, starts = np.full((count, 2), (0, widest)), widest * np.arange(count)
+        out = np.empty((count, widest), np.uint8)
+        partition.find_branches(codes, offsets, rows, ranges, alone, self._flags(), starts, out.ravel())
+        return np.equal(out, TRUE)
 
     @abstractmethod
     def dense(self, columns: Ints) -> tuple[Array, Ints]:
