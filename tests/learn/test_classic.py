@@ -132,3 +132,10 @@ def test_the_random_search_follows_its_seed():
 def test_many_classes_point_to_the_default_learner():
     with pytest.raises(gt.GlasstreeError, match="Use ADTreeClassifier"):
         gt.ClassicADTreeClassifier().fit(*mixed_table(0, 60, n_classes=3))
+
+
+@pytest.mark.parametrize("weight", [1e12, 1e15])
+def test_huge_weights_that_boosting_wears_down_to_nothing(weight):
+    X = np.random.default_rng(0).normal(size=(20, 2))
+    y = X.sum(axis=1) > 0
+    assert gt.ClassicADTreeClassifier(50).fit(X, y, np.full(20, weight)).score(X, y) == 1

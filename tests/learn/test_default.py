@@ -254,3 +254,13 @@ def test_folds_that_cannot_work_are_refused(cv):
     for model in (gt.ADTreeClassifier(cv=cv), gt.TreeClassifier(cv=cv)):
         with pytest.raises(gt.GlasstreeError, match="cv "):
             model.fit(*mixed_table(0, 40))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_great_steps_that_blur_each_other_are_placed_exactly_and_not_patched(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(6000, 8))
+    truth = (X[:, :6] > 0) @ [50, 50, 50, 50, 2, 1]
+    tree = gt.ADTreeRegressor(6).fit(X, truth + 0.3 * rng.normal(size=6000)).tree_
+    assert sorted(tree.splits.column) == list(range(6))
+    assert np.mean((tree.predict(X) - truth) ** 2) < 0.01

@@ -1,5 +1,7 @@
 """The default learner's short cuts on large tables: fewer nodes, and several splitters a round."""
 
+import tracemalloc
+
 import numpy as np
 import polars as pl
 import pytest
@@ -80,3 +82,25 @@ def test_monotone_and_least_rows_hold():
     assert tree.rows.min() >= 300
     steps = [tree.predict(X.with_columns(column_0=float(t))) for t in np.linspace(-3, 3, 40)]
     assert np.diff(steps, axis=0).min() >= 0
+
+
+def test_a_table_with_no_noise_gets_the_tree_of_the_full_search(monkeypatch):
+    bits = np.random.default_rng(5).random((16_000, 12)) < 0.5
+    y = bits[:, :2].all(axis=1) | bits[:, 2:4].all(axis=1) | bits[:, 4:7].all(axis=1)
+    quick = gt.ADTreeClassifier(12).fit(bits, y).tree_
+    monkeypatch.setattr(shortlist, "_LARGE", np.inf)
+    assert conditions(quick) == conditions(gt.ADTreeClassifier(12).fit(bits, y).tree_)
+
+
+def test_an_exact_search_of_a_sparse_table_needs_no_room_for_its_widest_column_in_all():
+    rng = np.random.default_rng(6)
+    x = rng.normal(size=(4000, 1))
+    X = sparse.hstack(
+        [sparse.csr_array(x), sparse.random_array((4000, 10_000), density=1e-4, rng=0)]
+    )
+    model = gt.ADTreeClassifier(2, max_bins=None).fit(X, x[:, 0] > 0)  # Compiling takes memory too.
+    tracemalloc.start()
+    model.fit(X, x[:, 0] > 0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4000 * 10_000

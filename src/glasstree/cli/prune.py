@@ -111,6 +111,8 @@ def run(
     _print_change(job, small, method)
     if valid and method in ("reduced_error", "cost_complexity", "optimal"):
         note("The held-out rows chose the size, so their error after pruning is on the low side.")
+    if tree.alternating and not train and small.n_splits < tree.n_splits:
+        note("The other values were only re-centred. To refit them, pass --train FILE.")
     note(f"Saved the pruned model to {output}." if output else "To save the result, pass -o FILE.")
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from glasstree.kernels.arrays import Bools, Floats
 from glasstree.kernels.cuts import CUT, TOTAL
+from glasstree.learn.recut import is_unsound, jumps, neighbourhoods, recut
 from glasstree.learn.scored_rows import ScoredRows
 from glasstree.learn.search import Choice, next_splitters
 from glasstree.learn.shortlist import Shortlister, SoFar, small_change
@@ -12,7 +13,7 @@ from glasstree.learn.thresholds import splits_of
 from glasstree.model.tree import ROWS, SQUARED_ERROR, Tree, rows_per_weight
 from glasstree.refit.monotone import Constraints
 from glasstree.refit.newton import Point, Problem
-from glasstree.refit.tree import node_ridges
+from glasstree.refit.tree import Refitter, node_ridges
 from glasstree.shards.bins import choose_bins
 from glasstree.shards.family import Family
 from glasstree.shards.seam import Shard, Shards
@@ -20,6 +21,8 @@ from glasstree.shards.weights import total_weight
 
 # A refit during growth stops when a step would gain less than this share of the noise.
 _CLOSE_ENOUGH = 0.25
+# A jump of so many standard deviations is a cliff.
+_CLIFF = 5.0
 _FIRST_RIDGE, _RIDGE_BY_DEPTH = 1.0, 1.3
 
 
@@ -33,11 +36,11 @@ class Growth:
         self.shards, self.is_sampled = shards, is_sampled
         self.bins = choose_bins(shards, task.schema, task.max_bins)
         self.lister = Shortlister(shards, self.bins, task, inflation)
-        self.rows = self.lister.rows
+        self.rows = shards.derive(ScoredRows, self.bins, task, self.weight)
         self.family, self.cuts, self.depths = Family(), np.empty(0, CUT), np.zeros(1, np.int64)
         self.ridge = task.ridge or max(_FIRST_RIDGE * inflation, 1e-7 * self.weight)
         self._refit(np.zeros((1, task.loss.outputs)), 1e-9 * self.weight)
-        self._is_steady = False
+        self._is_steady, self._noise_at_recut = False, self.noise
         self.stages = [self.point.values]
         """The values after each splitter."""
 
@@ -81,7 +84,7 @@ class Growth:
         if not is_open.any():
             return False
         self.rows.change(ScoredRows.score, self.point.expansion @ self.point.values)
-        shape = self.family, self.cuts, self.depths, is_open
+        shape = self.rows, self.family, self.cuts, self.depths, is_open
         tree = SoFar(*shape, ridges, self.point, self.noise, self._is_steady)
         if chosen := next_splitters(self.lister, tree, room, self.inflation):
             self._add(chosen)
@@ -115,7 +118,32 @@ class Growth:
         for _ in range(2 * (self.size == 1)):
             self._estimate_ridge()
             self._refit(self.point.values, self.tolerance)
+        if self.noise < self._noise_at_recut / 4:
+            self._recut_cliffs()
         self.stages[-1] = self.point.values
+
+    def _recut_cliffs(self) -> None:
+        """A great step that was placed while others blurred it is a few rows out.
+
+        Left so, it would draw splitters that only patch those rows.
+        """
+        tree, task, self._noise_at_recut = self.tree(), self.task, self.noise
+        is_cliff = jumps(self.point.values) > _CLIFF * np.sqrt(self.noise / self.inflation)
+        ranges = {s: ends for s, ends in neighbourhoods(tree, self.bins).items() if is_cliff[s]}
+        moved, gaps = recut(tree, self.shards, ranges, task.loss, self.noise)
+        if (
+            not gaps
+            or is_unsound(Refitter(moved, self.shards, task.loss).tree, task.min_samples_leaf).any()
+        ):
+            return
+        for splitter, gap in gaps.items():
+            cut = self.cuts[splitter]
+            edges = self.bins.edges[slice(*self.bins.offsets[cut["column"] :][:2])]
+            (cut["low"], cut["high"]), (cut["first"], cut["last"]) = gap, edges.searchsorted(gap)
+        self.rows = self.shards.derive(ScoredRows, self.bins, task, self.weight)
+        for splitter, node in enumerate(self.family.counted[1:]):
+            self.rows.change(ScoredRows.add, self.cuts[splitter : splitter + 1], [node])
+        self._refit(self.point.values, self.tolerance)
 
     def _estimate_ridge(self) -> None:
         """Empirical Bayes: the values' degrees of freedom over their size.

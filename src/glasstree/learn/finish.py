@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from glasstree.kernels.arrays import Bools, Floats
 from glasstree.learn.alternating import Growth
 from glasstree.learn.moving_rows import Ranges, narrowed
-from glasstree.learn.recut import neighbourhoods, recut
+from glasstree.learn.recut import is_unsound, jumps, neighbourhoods, recut
 from glasstree.learn.shortlist import merits
 from glasstree.model.edits import without
 from glasstree.model.tree import Tree
@@ -36,11 +35,11 @@ def polished(growth: Growth, size: int, ridge_factor: float) -> tuple[Refitter, 
     for _ in range(2 if size <= 12 else 1):
         moved, gaps = recut(tree, narrow, neighbourhoods(tree, growth.bins), loss, noise)
         trial = Refitter(moved, rows, loss)
-        if _is_unsound(trial.tree, growth.task.min_samples_leaf).any():
+        if is_unsound(trial.tree, growth.task.min_samples_leaf).any():
             moved, gaps = recut(tree, narrow, neighbourhoods(tree, growth.bins), loss, None)
             trial = Refitter(moved, rows, loss)
         refitter, tree = trial, trial.fit(rough)
-    sharp = _jumps(refitter) > _SHARP * np.sqrt(noise / growth.inflation)
+    sharp = jumps(refitter.point.values) > _SHARP * np.sqrt(noise / growth.inflation)
     return refitter, {splitter: gap for splitter, gap in gaps.items() if sharp[splitter]}
 
 
@@ -50,7 +49,7 @@ def on_all_rows(
     """Carry a tree over from a sample. Rows inside the sample's gaps settle the sharp cut-offs."""
     tree, _ = recut(refitter.tree, shards, gaps, refitter.loss, noise=1e-9)
     refitter = Refitter(with_ridge_times(tree, ridge_factor), shards, refitter.loss)
-    refitter.drop(_is_unsound(refitter.tree, least_rows))
+    refitter.drop(is_unsound(refitter.tree, least_rows))
     return refitter
 
 
@@ -58,7 +57,7 @@ def settled(refitter: Refitter) -> Tree:
     """With exact values, and without any splitter that a monotone constraint has flattened."""
     while True:
         tree = refitter.fit()
-        flat = _jumps(refitter) < 1e-7
+        flat = jumps(refitter.point.values) < 1e-7
         flat &= tree.is_leaf[1::2] & tree.is_leaf[2::2]
         if not flat.any():
             return tree
@@ -67,19 +66,3 @@ def settled(refitter: Refitter) -> Tree:
 
 def with_ridge_times(tree: Tree, factor: float) -> Tree:
     return replace(tree, ridge=tuple(ridge * factor for ridge in tree.ridge))
-
-
-def _jumps(refitter: Refitter) -> Floats:
-    """How far apart each splitter's two values are, in the output where they differ most."""
-    values = refitter.point.values
-    return np.asarray(np.abs(values[1::2] - values[2::2]).max(axis=1, initial=0))
-
-
-def _is_unsound(tree: Tree, least_rows: float) -> Bools:
-    """The splitters that repeat an earlier one, or leave a branch too few rows."""
-    too_few: Bools = tree.untilted_rows[1:] < (least_rows - 1e-3 if least_rows > 1 else 1e-9)
-    splits = list(tree.splits)
-    repeats: Bools = np.array(
-        [splits.index(split) < place for place, split in enumerate(splits)], bool
-    )
-    return too_few[0::2] | too_few[1::2] | repeats

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glasstree.kernels.arrays import Floats
+from glasstree.kernels.arrays import Bools, Floats
 from glasstree.learn.moving_rows import MovingRows, Ranges
 from glasstree.learn.thresholds import thresholds_between
 from glasstree.model.splits import Test
@@ -57,6 +57,21 @@ def recut(
     lows, highs = np.reshape(list(gaps.values()), (-1, 2)).T
     thresholds[moved] = thresholds_between(lows, highs, tree.splits.column[moved], tree.schema)
     return replace(tree, splits=replace(tree.splits, threshold=thresholds)), gaps
+
+
+def jumps(values: Floats) -> Floats:
+    """How far apart each splitter's two values are, in the output where they differ most."""
+    return np.asarray(np.abs(values[1::2] - values[2::2]).max(axis=1, initial=0))
+
+
+def is_unsound(tree: Tree, least_rows: float) -> Bools:
+    """The splitters that repeat an earlier one, or leave a branch too few rows."""
+    too_few: Bools = tree.untilted_rows[1:] < (least_rows - 1e-3 if least_rows > 1 else 1e-9)
+    splits = list(tree.splits)
+    repeats: Bools = np.array(
+        [splits.index(split) < place for place, split in enumerate(splits)], bool
+    )
+    return too_few[0::2] | too_few[1::2] | repeats
 
 
 def _likeliest(sums: Floats, noise: float) -> int:

@@ -38,7 +38,7 @@ def next_splitters(lister: Shortlister, tree: SoFar, room: int, inflation: float
     if not len(shortlist):
         return []
     cuts, edged = shortlist.cuts, at_bin_edges(shortlist.cuts, lister.bins)
-    overlaps = lister.rows.sum(ScoredRows.overlaps, edged)
+    overlaps = tree.rows.sum(ScoredRows.overlaps, edged)
     test = ScoreTest.of(shortlist, overlaps, tree.point, tree.ridges[cuts["node"]])
     gains = test.gains / tree.noise - LEVEL_COST * np.maximum(cuts["size"] - 1, 0)
     ranks = merits(gains - fees[cuts["column"]], tree.depths[cuts["node"]])
@@ -56,7 +56,7 @@ def next_splitters(lister: Shortlister, tree: SoFar, room: int, inflation: float
         is_sharp = np.abs(rises).max() > 2.5 * (tree.noise / inflation) ** 0.5
         if is_sharp or test.gains[best] > 0.2 * tree.point.derivatives.loss:
             ridge = tree.ridges[found.cuts["node"]]
-            sharpen(found, lister.rows, lister.bins, lister.scanner, ridge)
+            sharpen(found, tree.rows, lister.bins, lister.scanner, ridge)
             if _echoes(found, tree):
                 continue
         else:

@@ -47,6 +47,7 @@ def small_change(point: Point) -> float:
 class SoFar:
     """The tree as it stands. Arrays have an entry a node, but `cuts` one a splitter."""
 
+    rows: Shards[ScoredRows]
     family: Family
     cuts: Array
     depths: Ints
@@ -62,7 +63,6 @@ class SoFar:
 class Shortlister:
     def __init__(self, shards: Shards[Shard], bins: Bins, task: Task, inflation: float) -> None:
         self.bins, self.outputs = bins, task.loss.outputs
-        self.rows = shards.derive(ScoredRows, bins, task, shards.sum(total_weight))
         self.scanner = Scanner.of(
             shards,
             bins,
@@ -83,7 +83,7 @@ class Shortlister:
         for name, units in (("level_cost", LEVEL_COST), ("blur", _BLUR), ("tolerance", 1e-7)):
             self.scanner.rule[name] = units * tree.noise
         lists, wanted, channels = [], set(self._nodes(tree).tolist()), self.scanner.channels
-        for part, made, sums in tree.family.histograms(self.rows, self.bins, channels, wanted):
+        for part, made, sums in tree.family.histograms(tree.rows, self.bins, channels, wanted):
             places = np.flatnonzero(tree.is_open[made])
             found = self.scanner.part(part).histograms(sums, tree.ridges[made], True, places)
             nodes, gains = made[places], found.cuts["gain"] / tree.noise

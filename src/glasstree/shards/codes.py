@@ -51,7 +51,9 @@ class Codes(ABC):
         offsets = np.concatenate([[0], self.bins.sizes[cuts["column"]].cumsum()])
         ranges, starts = np.full((count, 2), (0, widest)), widest * np.arange(count)
         out = np.empty((count, widest), np.uint8)
-        partition.find_branches(codes, offsets, rows, ranges, alone, self._flags(), starts, out.ravel())
+        partition.find_branches(
+            codes, offsets, rows, ranges, alone, self._flags(), starts, out.ravel()
+        )
         return np.equal(out, TRUE)
 
     @abstractmethod
