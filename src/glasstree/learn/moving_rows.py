@@ -47,7 +47,7 @@ class MovingRows:
         # The rows at either end stay where they are, and there may be very many of them.
         values, sums = np.concatenate([x[rows], (low, high)]), np.zeros((len(rows) + 2, 2))
         sums[:-2, 0], sums[:-2, 1] = self._losses_if_true(splitter, rows), weights[rows]
-        sums[-2:, 1] = [weights[reached & (x == end)].sum() for end in (low, high)]
+        sums[-2:, 1] = [np.einsum("i,i", weights, reached & (x == end)) for end in (low, high)]
         window = Window.of(np.zeros(len(values), np.int64), values, sums)
         return window.taken(np.flatnonzero(window.sums[:, 1]))
 

@@ -73,8 +73,8 @@ def _cross_validate(
         tree, *others = grow([None, *usable], folds, cap)
 
         def fold_jobs(others: list[Tree] = others) -> Iterator[Job]:
-            for fold, other in zip(usable, others, strict=True):
-                yield Job(other, valid=dealt.derive(_Dealt.held_out, fold))
+            for fold in usable:  # Each tree is let go, as routing rows doubles its memory.
+                yield Job(others.pop(0), valid=dealt.derive(_Dealt.held_out, fold))
 
         cut = prune(Job(tree, folds=fold_jobs))
         assert cut.path is not None

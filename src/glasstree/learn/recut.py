@@ -8,7 +8,7 @@ import numpy as np
 from glasstree.kernels.arrays import Bools, Floats
 from glasstree.learn.moving_rows import MovingRows, Ranges
 from glasstree.learn.thresholds import thresholds_between
-from glasstree.model.splits import Test
+from glasstree.model.splits import Split, Test
 from glasstree.model.tree import Tree
 from glasstree.refit.losses import Loss
 from glasstree.shards.bins import Bins
@@ -67,10 +67,8 @@ def jumps(values: Floats) -> Floats:
 def is_unsound(tree: Tree, least_rows: float) -> Bools:
     """The splitters that repeat an earlier one, or leave a branch too few rows."""
     too_few: Bools = tree.untilted_rows[1:] < (least_rows - 1e-3 if least_rows > 1 else 1e-9)
-    splits = list(tree.splits)
-    repeats: Bools = np.array(
-        [splits.index(split) < place for place, split in enumerate(splits)], bool
-    )
+    firsts: dict[Split, int] = {}
+    repeats = np.array([firsts.setdefault(s, at) < at for at, s in enumerate(tree.splits)], bool)
     return too_few[0::2] | too_few[1::2] | repeats
 
 

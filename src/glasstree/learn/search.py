@@ -49,7 +49,9 @@ def next_splitters(lister: Shortlister, tree: SoFar, room: int, inflation: float
     while (rank := ranks[best := first_best(ranks)]) > -np.inf:
         found, step, ranks[best] = shortlist[best : best + 1], test.step(best), -np.inf
         (cut,), rises = found.cuts, step[-1] - step[-2]
-        direction = lister.scanner.columns["direction"][cut["column"]] * (cut["test"] == Test.BELOW)
+        direction = lister.scanner.columns["direction"][cut["column"]] * (
+            cut["test"] == Test.BELOW.value
+        )
         if direction * rises[0] < 0 or _echoes(found, tree):
             continue
         # A bin's edge will do until the tree is finished, unless the cut-off is a sharp one.
@@ -77,7 +79,7 @@ def _echoes(found: Found, tree: SoFar) -> bool:
     """
     theirs, (cut,), hessian = tree.cuts, found.cuts, tree.point.hessian
     alike = (theirs["node"] == cut["node"]) & (theirs["column"] == cut["column"])
-    if not alike.any() or cut["test"] != Test.BELOW:
+    if not alike.any() or cut["test"] != Test.BELOW.value:
         return False
     alike &= theirs["test"] == Test.BELOW.value
     curvature = found.true_sums()[0, 1 + len(hessian) :].sum()

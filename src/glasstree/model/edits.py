@@ -41,7 +41,7 @@ def without(tree: Tree, removed: Bools) -> Tree:
     nodes, splits = nodes_of(kept), renumbered(tree.splits, kept)
     if tree.alternating:
         values = tree.values.copy()
-        for node in np.setdiff1d(np.arange(tree.n_nodes), nodes)[::-1]:
+        for node in np.delete(np.arange(tree.n_nodes), nodes)[::-1].tolist():
             parent = tree.parents[node]
             if tree.rows[parent] > 0:
                 values[parent] += values[node] * tree.rows[node] / tree.rows[parent]

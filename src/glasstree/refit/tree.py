@@ -62,9 +62,11 @@ class Refitter:
         self.tree = replace(tree, ridge=tree.ridge or _USUAL_RIDGE)
         self.loss = loss or loss_for(tree.target, shards, tree.link)
         family = Family()
-        for index, parent in enumerate(tree.splits.parent.tolist()):
-            larger = int(tree.rows[2 * index + 2] > tree.rows[2 * index + 1])
-            family.add(parent, None if tree.splits.missing[index] == Branch.NEITHER else larger)
+        larger, splits = (tree.rows[2::2] > tree.rows[1::2]).tolist(), tree.splits
+        for parent, side, missing in zip(
+            splits.parent.tolist(), larger, splits.missing.tolist(), strict=True
+        ):
+            family.add(parent, None if missing == Branch.NEITHER else int(side))
         self.expansion = family.expansion()
         self.cells = shards.derive(Cells.routed, tree.router, family.counted, self.loss)
         self._totals = self.cells.sum(Cells.node_totals)
