@@ -69,7 +69,7 @@ def is_unsound(tree: Tree, least_rows: float) -> Bools:
     too_few: Bools = tree.untilted_rows[1:] < (least_rows - 1e-3 if least_rows > 1 else 1e-9)
     firsts: dict[Split, int] = {}
     repeats = np.array([firsts.setdefault(s, at) < at for at, s in enumerate(tree.splits)], bool)
-    return too_few[0::2] | too_few[1::2] | repeats
+    return np.asarray(too_few[0::2] | too_few[1::2] | repeats)
 
 
 def _likeliest(sums: Floats, noise: float) -> int:
