@@ -10,13 +10,11 @@ from glasstree.data.schema import Column, Kind, Schema
 from glasstree.data.table import ColumnTable, Deferred, MatrixTable, SparseTable, Table
 from glasstree.errors import GlasstreeError, suggestion
 from glasstree.kernels.arrays import Array
-from glasstree.kernels.threads import Threads, spans
+from glasstree.kernels.threads import LONG_COLUMN, Threads, spans
 
 SERIAL = Threads(1)
 # About this many values at most are held both as read and as encoded.
 _VALUES_AT_ONCE = 1 << 21
-# A shorter column is read mostly in Python, which threads only slow down.
-_LONG = 20_000
 
 
 def describe(
@@ -83,7 +81,7 @@ def _read(
     # pandas builds its index of names on first use, so columns are fetched by one thread.
     columns = list(zip(names, map(source.column, places), strict=True))
     for part in spans(len(columns), max(2 * threads.count, _VALUES_AT_ONCE // (source.n_rows + 1))):
-        work = source.n_rows * (part.stop - part.start) * 8 * (source.n_rows >= _LONG)
+        work = source.n_rows * (part.stop - part.start) * 8 * (source.n_rows >= LONG_COLUMN)
         yield from threads.map(lambda pair: read_column(*pair), columns[part], work)
 
 

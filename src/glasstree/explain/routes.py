@@ -12,6 +12,7 @@ from glasstree.data.table import Table
 from glasstree.errors import GlasstreeError, listing
 from glasstree.kernels import visits
 from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.cells import list_marks
 from glasstree.kernels.threads import Threads
 from glasstree.model.tree import Tree, estimates
 
@@ -40,9 +41,12 @@ class Visits:
     def marked(cls, marks: Array, threads: Threads) -> "Visits":
         """From rows of 64-bit words, with a bit for each node."""
         counts = np.einsum("ij->i", np.bitwise_count(marks), dtype=np.int64)
-        return cls._listed(
-            counts, lambda rows, *room: visits.list_marked(marks[rows], *room), threads
-        )
+        places = np.arange(64 * marks.shape[1])
+
+        def fill(rows: slice, starts: Ints, nodes: Ints) -> None:
+            list_marks(marks[rows], places, nodes[starts[0] :])
+
+        return cls._listed(counts, fill, threads)
 
     @classmethod
     def _listed(

@@ -18,12 +18,10 @@ from glasstree.files.looks import likely_kind
 from glasstree.files.numbers import number_readings, plain_numbers
 from glasstree.files.options import ReadOptions
 from glasstree.files.words import bare, nulled, words
-from glasstree.kernels.threads import Threads
+from glasstree.kernels.threads import LONG_COLUMN, Threads
 
 _SETTLED_BY = {Kind.NUMBER: "--decimal", Kind.DATE: "--date-format", Kind.DATETIME: "--date-format"}
 _TRUTHS = TRUTHS | {"0": False, "1": True, "0.0": False, "1.0": True}
-# A shorter column is read mostly in Python, which threads only slow down.
-_LONG = 20_000
 
 
 class Interpreter:
@@ -41,7 +39,7 @@ class Interpreter:
         """Each column as the kind beside it or, given None, as the kind that it looks like."""
         read: dict[int, pl.Series] = {}
         self._habits.assume_point = False
-        work = 10 * chunk.cells.height * len(wanted) * (chunk.cells.height >= _LONG)
+        work = 10 * chunk.cells.height * len(wanted) * (chunk.cells.height >= LONG_COLUMN)
         with Threads(pl.thread_pool_size()) as threads:
             apart = threads.map(lambda pair: self._apart(*pair, chunk.place), wanted, work)
         for index, (cells, kind) in enumerate(wanted):

@@ -1,5 +1,6 @@
 """What all fitters share: checking the parameters, taking in the rows and dealing the folds."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from glasstree.shards.training import Training
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Fitter:
+class Fitter(ABC):
     """A subclass's fields are its parameters. They are checked by `fit`, as scikit-learn asks."""
 
     cv: Any = field(init=False)
@@ -47,8 +48,8 @@ class Fitter:
     def _prepared(self, training: Training) -> Training:
         return training.weighted(None)
 
-    def _learn(self, training: Training, folds: Callable[[], Folds]) -> Tree:
-        raise NotImplementedError
+    @abstractmethod
+    def _learn(self, training: Training, folds: Callable[[], Folds]) -> Tree: ...
 
     @contextmanager
     def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Iterator[Training]:

@@ -1,5 +1,6 @@
 """Ordinary trees: CART-style for classes and numbers, and Donskoy's LISTBB."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
@@ -52,9 +53,9 @@ class _Ordinary(Fitter):
             )
         return tree
 
+    @abstractmethod
     def _choice(self, training: Training) -> dict[str, Any]:
         """How the cuts are chosen."""
-        raise NotImplementedError
 
     def _stopped(self, tree: Tree) -> Tree:
         return tree

@@ -5,8 +5,6 @@ import numpy as np
 from glasstree.kernels.arrays import Array, Ints
 from glasstree.kernels.jit import FITS_IN_CACHE, kernel, prefetch
 
-#: Beside the three branches: the row's bin holds values on both sides of the cut.
-UNDECIDED = 3
 _AHEAD = 24
 
 
@@ -23,8 +21,8 @@ def find_branches(
 ) -> None:
     """Write the branch of each cut's rows from its entry of `starts`.
 
-    Bins before a cut's `first` are true, and those after its `last` false. `listed` is zeroed
-    scratch space, a flag per bin.
+    Bins before a cut's `first` are true, and those after its `last` false. A row in one between
+    gets 3, no branch: only its raw value can decide. `listed` is zeroed scratch, a flag per bin.
     """
     for k in range(len(cuts)):
         cut = cuts[k]

@@ -15,6 +15,8 @@ Result = TypeVar("Result")
 
 #: About the number of array updates that waking a thread costs.
 WORTH_A_THREAD = 300_000
+#: A column of fewer rows is read mostly in Python, which threads only slow down.
+LONG_COLUMN = 20_000
 
 
 def thread_count(n_jobs: int | None) -> int:

@@ -5,20 +5,8 @@ Row `i` has the entries of `nodes` from `starts[i]` to the next.
 
 import numpy as np
 
-from glasstree.kernels.arrays import Array, Floats, Ints
-from glasstree.kernels.jit import kernel, lowest_bit
-
-
-@kernel
-def list_marked(marks: Array, starts: Ints, nodes: Ints) -> None:
-    """The positions of the set bits in each row of 64-bit words."""
-    for row in range(len(marks)):
-        at = starts[row]
-        for word in range(marks.shape[1]):
-            bits = marks[row, word]
-            while bits:
-                nodes[np.uint64(at)] = 64 * word + lowest_bit(bits)
-                at, bits = at + 1, bits & (bits - np.uint64(1))
+from glasstree.kernels.arrays import Floats, Ints
+from glasstree.kernels.jit import kernel
 
 
 @kernel

@@ -138,7 +138,7 @@ class Growth:
             return
         for splitter, gap in gaps.items():
             cut = self.cuts[splitter]
-            edges = self.bins.edges[slice(*self.bins.offsets[cut["column"] :][:2])]
+            edges = self.bins.edges_of(cut["column"])
             (cut["low"], cut["high"]), (cut["first"], cut["last"]) = gap, edges.searchsorted(gap)
         self.rows = self.shards.derive(ScoredRows, self.bins, task, self.weight)
         for splitter, node in enumerate(self.family.counted[1:]):

@@ -140,7 +140,7 @@ class _Booster:
         if best < n_at_edges:
             sharpen(chosen, self.rows, self.bins, self.scanner)
         else:
-            edges = self.bins.edges[slice(*self.bins.offsets[cuts["column"][0] :][:2])]
+            edges = self.bins.edges_of(cuts["column"][0])
             cuts["first"], cuts["last"] = edges.searchsorted([cuts["low"], cuts["high"]])
             locate(cuts, self.bins, np.arange(1))
         return chosen

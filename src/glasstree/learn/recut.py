@@ -20,9 +20,7 @@ def neighbourhoods(tree: Tree, bins: Bins) -> Ranges:
     """For each threshold, about a sixth of the rows on either side."""
     ranges, columns = {}, bins.columns.searchsorted(tree.splits.column)
     for splitter in np.flatnonzero(tree.splits.test == Test.BELOW.value).tolist():
-        edges = bins.edges[
-            bins.offsets[columns[splitter]] : bins.offsets[columns[splitter] + 1] - 1
-        ]
+        edges = bins.edges_of(columns[splitter])
         place = int(edges.searchsorted(tree.splits.threshold[splitter]))
         reach = max((len(edges) + 1) // 6, 6)
         low = edges[place - reach] if place >= reach else -np.inf

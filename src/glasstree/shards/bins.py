@@ -33,6 +33,10 @@ class Bins:
     def sizes(self) -> Ints:
         return np.diff(self.offsets)
 
+    def edges_of(self, column: int) -> Floats:
+        """Those of one binned column, ending in infinity: without the slot for missing values."""
+        return self.edges[self.offsets[column] : self.offsets[column + 1] - 1]
+
     def n_conditions(self, schema: Schema) -> tuple[int, ...]:
         counts = np.ones(len(schema.columns), np.int64)
         counts[self.columns] = np.maximum(self.sizes - 3 + self.categorical, 1)

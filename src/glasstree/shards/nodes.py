@@ -102,7 +102,7 @@ class NodeRows:
     def _copied(self, ranges: Ints) -> Ints:
         starts = _starts(ranges) + self.ranges[:, 1].max()
         if starts[-1] > len(self.rows):
-            # In place, or the rows would for a moment be held twice. No view outlives a method.
+            # In place, or the rows would for a moment be held twice. No view of them is kept.
             self.rows = np.require(self.rows, requirements="O")
             self.rows.resize(starts[-1], refcheck=False)
         for (start, stop), into in zip(ranges.tolist(), starts.tolist(), strict=False):
