@@ -5,6 +5,8 @@ from typing import NamedTuple
 from glasstree.data.schema import Column, Kind
 from glasstree.model.splits import Branch, Split, Test
 
+_NO_CODES = frozenset[int]()
+
 
 class Allowed(NamedTuple):
     """`low <= value < high`, or one of some `levels`. None sets no limit."""
@@ -15,7 +17,7 @@ class Allowed(NamedTuple):
     present: bool = True
     """False if no amount or level will do, but only a missing value or a special code."""
     missing: bool = True
-    special: frozenset[int] = frozenset()
+    special: frozenset[int] = _NO_CODES
     """Positions in the column's special codes."""
 
     @classmethod
@@ -23,11 +25,17 @@ class Allowed(NamedTuple):
         return cls(special=frozenset(range(len(column.special))))
 
     def both(self, other: "Allowed") -> "Allowed":
-        sets = [levels for levels in (self.levels, other.levels) if levels is not None]
+        low, high, levels = other[:3]
+        if self.low is not None:
+            low = self.low if low is None else max(low, self.low)
+        if self.high is not None:
+            high = self.high if high is None else min(high, self.high)
+        if self.levels is not None:
+            levels = self.levels if levels is None else levels & self.levels
         return Allowed(
-            max((low for low in (self.low, other.low) if low is not None), default=None),
-            min((high for high in (self.high, other.high) if high is not None), default=None),
-            frozenset.intersection(*sets) if sets else None,
+            low,
+            high,
+            levels,
             self.present and other.present,
             self.missing and other.missing,
             self.special & other.special,
@@ -51,16 +59,31 @@ class Allowed(NamedTuple):
 
 def allowed_by(column: Column, split: Split, branch: Branch) -> Allowed:
     """The values that take one branch of a splitter."""
-    true, missing = branch is Branch.TRUE, split.missing is branch
     if branch is Branch.NEITHER:
-        return Allowed(present=False, missing=missing)
-    listed = frozenset(split.levels)
-    taken = listed if true else frozenset(range(len(column.levels or column.special))) - listed
-    special = taken if column.special else frozenset()
+        return Allowed(present=False, missing=split.missing is branch)
+    return branches_of(column, split)[branch]
+
+
+def branches_of(column: Column, split: Split) -> tuple[Allowed, Allowed]:
+    """The values that take a splitter's true branch, and those that take its false one."""
+    true_blank, false_blank = split.missing is Branch.TRUE, split.missing is Branch.FALSE
+    true_codes = false_codes = _NO_CODES
+    if column.special:
+        true_codes, false_codes = _parted(split.levels, len(column.special))
     if split.test is Test.BELOW:
         cut = 0.5 if column.kind is Kind.BOOLEAN else split.threshold
-        low, high = (None, cut) if true else (cut, None)
-        return Allowed(low, high, missing=missing, special=special)
+        return (
+            Allowed(None, cut, None, True, true_blank, true_codes),
+            Allowed(cut, None, None, True, false_blank, false_codes),
+        )
     if split.test is Test.IN_SET and column.kind.has_levels:
-        return Allowed(levels=taken, missing=missing)
-    return Allowed(present=not true, missing=missing, special=special)
+        listed, rest = _parted(split.levels, len(column.levels))
+        return Allowed(levels=listed, missing=true_blank), Allowed(levels=rest, missing=false_blank)
+    return (
+        Allowed(present=False, missing=true_blank, special=true_codes),
+        Allowed(missing=false_blank, special=false_codes),
+    )
+
+
+def _parted(listed: tuple[int, ...], count: int) -> tuple[frozenset[int], frozenset[int]]:
+    return frozenset(listed), frozenset(range(count)).difference(listed)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
+from operator import and_
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -22,6 +23,37 @@ class Condition(NamedTuple):
     """The column's position in the schema."""
     column: Column
     allowed: Allowed
+
+    def holds(self, values: Floats, blanks: Bools | None) -> Bools:
+        """Whether each encoded value meets it. `blanks` is from `blanks_in`."""
+        low, high, levels, present, missing, special = self.allowed
+        inside: Bools = np.full(len(values), present)
+        if low is not None:
+            inside &= values >= low
+        if high is not None:
+            inside &= values < high
+        if levels is not None:
+            listed = np.zeros(len(self.column.levels) or 2, bool)
+            listed[list(levels)] = True
+            inside &= _by_level(listed, values)
+        for position, code in enumerate(self.column.special):
+            inside[values == code] = position in special
+        if blanks is None:
+            return inside
+        return inside | blanks if missing else inside & ~blanks
+
+
+def blanks_in(column: Column, values: Floats) -> Bools | None:
+    """Flags the values that are missing or a code for that. None if there are none."""
+    blanks = np.isnan(values)
+    if column.missing and column.kind is Kind.NUMBER:
+        blanks |= np.isin(values, column.missing)
+    return blanks if np.count_nonzero(blanks) else None
+
+
+def _by_level(entries: Array, values: Floats) -> Array:
+    """The entry of each value's level. A blank gets the first."""
+    return entries.take(np.fmax(values, 0).astype(np.intp), mode="clip")
 
 
 @dataclass(frozen=True)
@@ -55,14 +87,13 @@ class Banding:
         groups = [0] * len(column.levels)
         for allowed in sets:
             numbers: dict[tuple[int, bool], int] = {}
-            groups = [
-                numbers.setdefault((group, allowed.takes(level)), len(numbers))
-                for level, group in enumerate(groups)
-            ]
+            keys = zip(groups, map(allowed.takes, range(len(groups))), strict=True)
+            groups = [numbers.setdefault(key, len(numbers)) for key in keys]
         return cls(place, column, (), tuple(groups), within)
 
     def __len__(self) -> int:
-        return len(self.examples) + len(self.column.special) + 1
+        n_amounts = len(self.examples) if self.column.kind.has_levels else len(self.cuts) + 1
+        return n_amounts + len(self.column.special) + 1
 
     @property
     def blank(self) -> int:
@@ -73,7 +104,10 @@ class Banding:
         """The lowest amount or level of each band that has any."""
         if not self.column.kind.has_levels:
             return [-np.inf, *self.cuts]
-        return list(np.unique(self.groups, return_index=True)[1].tolist())
+        lowest: dict[int, int] = {}
+        for level, group in enumerate(self.groups):
+            lowest.setdefault(group, level)
+        return [lowest[group] for group in range(len(lowest))]
 
     @cached_property
     def allowed(self) -> list[Allowed]:
@@ -93,7 +127,7 @@ class Banding:
 
     def inside(self, allowed: Allowed) -> list[bool]:
         """Flags the bands that make up `allowed`."""
-        codes = (code in allowed.special for code in range(len(self.column.special)))
+        codes = map(allowed.special.__contains__, range(len(self.column.special)))
         return [*map(allowed.takes, self.examples), *codes, allowed.missing]
 
     def merged_into(self, coarser: "Banding") -> Ints | None:
@@ -103,28 +137,33 @@ class Banding:
         pairs = set(zip(self.groups, coarser.groups, strict=True))
         if len(pairs) > len(self.examples) or not set(coarser.cuts) <= set(self.cuts):
             return None
-        amounts = coarser._of_amounts(np.array(self.examples, float))
+        amounts = coarser._of_amounts(np.array(self.examples, float), np.intp)
         return np.concatenate([amounts, np.arange(len(coarser.examples), len(coarser))])
 
     def locate(self, values: Floats) -> Array:
         """The band of each encoded value, whatever `within` asks. The type holds `len(self)`."""
-        bands = self._of_amounts(values)
-        for band, code in enumerate(self.column.special, len(self.examples)):
+        return self._locate(values, blanks_in(self.column, values))
+
+    def _locate(self, values: Floats, blanks: Bools | None) -> Array:
+        size, codes = len(self), self.column.special
+        bands = self._of_amounts(values, np.uint8 if size < 256 else np.uint32)
+        for band, code in enumerate(codes, size - 1 - len(codes)):
             bands[values == code] = band
-        blank = np.isnan(values)
-        if self.column.kind is Kind.NUMBER and self.column.missing:
-            blank |= np.isin(values, self.column.missing)
-        # The blanks' band is the highest, and arithmetic is quicker than a mask.
-        np.maximum(bands, blank * bands.dtype.type(self.blank), out=bands)
+        return bands if blanks is None else _raised(bands, blanks, size - 1)
+
+    def _of_amounts(self, values: Floats, dtype: type) -> Array:
+        if self.column.kind.has_levels:
+            return _by_level(np.array(self.groups or [0], dtype), values)
+        bands: Array = np.zeros(len(values), dtype)
+        for cut in self.cuts:
+            bands += (values >= cut).view(np.uint8)
         return bands
 
-    def _of_amounts(self, values: Floats) -> Array:
-        small = np.min_scalar_type(len(self))
-        if self.column.kind.has_levels:
-            levels = np.fmax(values, 0).astype(np.intp)
-            return np.array(self.groups or [0], small).take(levels, mode="clip")
-        passed = values >= np.array(self.cuts)[:, None]
-        return np.asarray(np.add.reduce(passed.view(np.uint8), axis=0, dtype=small))
+
+def _raised(bands: Array, where: Bools, highest: int) -> Array:
+    """`bands[where] = highest`, by arithmetic, which is several times quicker than a mask."""
+    np.maximum(bands, where.view(np.uint8) * bands.dtype.type(highest), out=bands)
+    return bands
 
 
 def by_blocks(
@@ -137,24 +176,22 @@ def by_blocks(
 
     A row that is not `within` a banding has the band `len(banding)`.
     """
-    conditions = {condition for banding in bandings for condition in banding.within}
-    tests = {c: Banding.parting(c.place, c.column, [c.allowed]) for c in conditions}
-    columns = sorted({banding.place for banding in (*bandings, *tests.values())})
+    conditions = {(c.place, c.allowed): c for banding in bandings for c in banding.within}
+    columns = {banding.place: banding.column for banding in bandings}
+    columns |= {own.place: own.column for own in conditions.values()}
 
     def of(rows: slice) -> Result:
-        matrix, places = table.block(rows, np.array(columns, np.int64))
-        values = dict(zip(columns, matrix.T[places], strict=True))
-
-        @cache
-        def fails(condition: Condition) -> Bools:
-            test = tests[condition]
-            outside = np.logical_not(test.inside(condition.allowed))
-            return np.asarray(outside.take(test.locate(values[test.place])))
-
-        located = [banding.locate(values[banding.place]) for banding in bandings]
+        matrix, places = table.block(rows, np.array(list(columns), np.int64))
+        read = {
+            place: (values, blanks_in(column, values))
+            for (place, column), values in zip(columns.items(), matrix.T[places], strict=True)
+        }
+        holds = {key: own.holds(*read[own.place]) for key, own in conditions.items()}
+        located = [banding._locate(*read[banding.place]) for banding in bandings]
         for banding, bands in zip(bandings, located, strict=True):
-            for condition in banding.within:
-                np.maximum(bands, fails(condition) * bands.dtype.type(len(banding)), out=bands)
+            if banding.within:
+                inside = reduce(and_, [holds[own.place, own.allowed] for own in banding.within])
+                _raised(bands, ~inside, len(banding))
         return finish(rows, located)
 
     blocks = table.blocks(max(len(columns), len(bandings) // 8)) or [slice(0, 0)]

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glasstree.data.schema import Column
 from glasstree.kernels.arrays import Floats
-from glasstree.model.allowed import Allowed, allowed_by
+from glasstree.model.allowed import Allowed, branches_of
 from glasstree.model.banding import Banding, Condition
-from glasstree.model.splits import Branch
 from glasstree.model.tree import Tree, node_steps
 from glasstree.model.wording import band_text, conditions_text
 
@@ -31,17 +31,28 @@ class Band(NamedTuple):
 class BandTable:
     banding: Banding
     splitters: list[int]
-    reaches: Floats
-    """Bands × the splitters' nodes, true and false by turns: 1 where a band's rows get there."""
-    values: Floats
-    """Bands × outputs."""
+    sets: list[Allowed]
+    """The column's values that get to each of `nodes`."""
+    steps: Floats
+    """What each node of the tree adds."""
     meets_blanks: list[bool]
     """For each splitter, whether a blank comes to it."""
     entry: int | None
     """A node that just the rows within the table's conditions reach, if there is one."""
 
+    @cached_property
+    def reaches(self) -> Floats:
+        """Bands × `nodes`: 1 where a band's rows get there."""
+        return np.array([self.banding.inside(allowed) for allowed in self.sets], float).T
+
+    @cached_property
+    def values(self) -> Floats:
+        """Bands × outputs."""
+        return self.reaches @ self.steps[self.nodes]
+
     @property
     def nodes(self) -> list[int]:
+        """Those of its splitters, true and false by turns."""
         return [2 * splitter + side for splitter in self.splitters for side in (1, 2)]
 
     @cached_property
@@ -72,40 +83,44 @@ def band_tables(tree: Tree) -> list[BandTable]:
     paths, steps = node_conditions(tree), node_steps(tree)
     members: dict[tuple[int, tuple[tuple[int, Allowed], ...]], list[int]] = defaultdict(list)
     for splitter, place in enumerate(tree.splits.column.tolist()):
-        others = tuple(sorted(pair for pair in paths[2 * splitter + 1].items() if pair[0] != place))
-        members[place, others].append(splitter)
-    tables, columns = [], tree.schema.columns
-    for (place, others), splitters in members.items():
-        nodes = [2 * splitter + side for splitter in splitters for side in (1, 2)]
-        sets = [paths[node][place] for node in nodes]
-        within = tuple(Condition(other, columns[other], allowed) for other, allowed in others)
+        others = dict(paths[2 * splitter + 1])
+        del others[place]
+        members[place, tuple(sorted(others.items()))].append(splitter)
+    tables, columns, parents = [], _tested_columns(tree), tree.splits.parent.tolist()
+    for (place, conditions), splitters in members.items():
+        sets = [paths[2 * splitter + side][place] for splitter in splitters for side in (1, 2)]
+        within = tuple([Condition(at, columns[at], allowed) for at, allowed in conditions])
         banding = Banding.parting(place, columns[place], sets, within)
-        reaches = np.array([banding.inside(allowed) for allowed in sets], float).T
-        parents = tree.splits.parent[splitters].tolist()
-        blanks = [paths[parent].get(place, Allowed()).missing for parent in parents]
-        entry = next((parent for parent in parents if place not in paths[parent]), None)
-        tables.append(BandTable(banding, splitters, reaches, reaches @ steps[nodes], blanks, entry))
+        above = [parents[splitter] for splitter in splitters]
+        blanks = [place not in paths[node] or paths[node][place].missing for node in above]
+        entry = next((node for node in above if place not in paths[node]), None)
+        tables.append(BandTable(banding, splitters, sets, steps, blanks, entry))
     return tables
 
 
 def whole_bandings(tree: Tree, most: int | None = None) -> list[Banding]:
     """Each tested column by all its conditions wherever they stand, or by the `most` highest."""
-    columns, sets = tree.schema.columns, defaultdict[int, list[Allowed]](list)
-    order = np.argsort(tree.depths[1::2], kind="stable")
-    for splitter, place in zip(order.tolist(), tree.splits.column[order].tolist(), strict=True):
-        if len(sets[place]) != most:
-            sets[place].append(allowed_by(columns[place], tree.splits[splitter], Branch.TRUE))
+    columns, sets = _tested_columns(tree), defaultdict[int, list[Allowed]](list)
+    splits = tree.splits
+    if most is not None:
+        order = np.lexsort([tree.depths[1::2], splits.column])
+        places = splits.column[order]
+        splits = splits.take(order[np.arange(len(order)) - places.searchsorted(places) < most])
+    for split in splits:
+        sets[split.column].append(branches_of(columns[split.column], split)[0])
     return [Banding.parting(place, columns[place], sets[place]) for place in sorted(sets)]
 
 
 def node_conditions(tree: Tree) -> list[dict[int, Allowed]]:
     """For each node, the values of each column on the way that get there."""
     paths: list[dict[int, Allowed]] = [{}]
+    columns = _tested_columns(tree)
     for split in tree.splits:
-        above = paths[split.parent]
-        for branch in (Branch.TRUE, Branch.FALSE):
-            allowed = allowed_by(tree.schema.columns[split.column], split, branch)
-            if split.column in above:
-                allowed = allowed.both(above[split.column])
-            paths.append({**above, split.column: allowed})
+        above, place = paths[split.parent], split.column
+        for own in branches_of(columns[place], split):
+            paths.append({**above, place: own.both(above[place]) if place in above else own})
     return paths
+
+
+def _tested_columns(tree: Tree) -> dict[int, Column]:
+    return {place: tree.schema.columns[place] for place in set(tree.splits.column.tolist())}

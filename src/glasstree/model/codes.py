@@ -26,7 +26,7 @@ class CodedColumns:
         columns = {
             place: column
             for place, column in enumerate(map(schema.columns.__getitem__, tested.tolist()))
-            if column.kind is Kind.NUMBER and (column.missing or column.special)
+            if (column.missing or column.special) and column.kind is Kind.NUMBER
         }
         if not columns:
             return None

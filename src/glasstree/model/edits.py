@@ -54,8 +54,7 @@ def renumbered(splits: Splits, kept: Ints) -> Splits:
     """The splitters `kept`, in that order, which must put each after the one above it."""
     numbers = np.zeros(2 * len(splits) + 1, np.int64)
     numbers[nodes_of(kept)] = np.arange(2 * len(kept) + 1)
-    taken = splits.take(kept)
-    return replace(taken, parent=numbers[taken.parent])
+    return splits.take(kept, numbers[splits.parent[kept]])
 
 
 def with_splits(tree: Tree, splits: Sequence[Split]) -> Tree:
@@ -109,7 +108,7 @@ def without(tree: Tree, removed: Bools) -> Tree:
     nodes, splits = nodes_of(kept), renumbered(tree.splits, kept)
     if tree.alternating:
         values = tree.values.copy()
-        for node in np.delete(np.arange(tree.n_nodes), nodes)[::-1].tolist():
+        for node in sorted(set(range(tree.n_nodes)).difference(nodes.tolist()), reverse=True):
             parent = tree.parents[node]
             if tree.rows[parent] > 0:
                 values[parent] += values[node] * tree.rows[node] / tree.rows[parent]

@@ -35,25 +35,26 @@ class Router:
     """Splitters packed as the traversal kernels want them."""
 
     def __init__(self, splits: Splits, schema: Schema) -> None:
-        places: Ints
-        self.columns, places = np.unique(splits.column, return_inverse=True)
+        self.columns: Ints = np.array(sorted(set(splits.column.tolist())), np.int64)
+        places: Ints = self.columns.searchsorted(splits.column)
         self._codes = CodedColumns.of(splits, schema, self.columns)
         if self._codes:
             splits, places = self._codes.rewired(splits, places)
-        sets = np.flatnonzero(splits.test == Test.IN_SET)
-        sizes = [len(schema.columns[column].levels) for column in splits.column[sets].tolist()]
-        starts, lasts = np.zeros((2, len(splits)), np.int64)
-        starts[sets], lasts[sets] = np.cumsum([1, *sizes])[:-1], np.maximum(sizes, 1) - 1
-        members = np.zeros(1 + sum(sizes), np.uint8)
-        members[0] = 1  # What tests no set asks this flag.
-        for start, levels in zip(starts[sets].tolist(), splits.levels[sets], strict=True):
-            members[start:][list(levels)] = 1
+        records = np.zeros((len(splits), 5), np.int64)
+        records[:, traverse.PARENT], records[:, traverse.COLUMN] = splits.parent, places
+        records[:, traverse.MISSING] = splits.missing
         # No value is below minus infinity, so only a missing one takes the true branch.
-        thresholds = np.where(splits.test == Test.IS_MISSING, -np.inf, splits.threshold)
-        thresholds[sets] = np.nan
-        records = np.column_stack([splits.parent, places, splits.missing, starts, lasts])
-        self._packed = (records, thresholds, members)
-        self._below, self._schema = splits.below(), schema
+        thresholds = np.where(splits.test == Test.IS_MISSING.value, -np.inf, splits.threshold)
+        members = bytearray([1])  # What tests no set asks this flag.
+        for s in (splits.test == Test.IN_SET.value).nonzero()[0].tolist():
+            start, size = len(members), len(schema.columns[splits.column.item(s)].levels)
+            records[s, traverse.MEMBERS], records[s, traverse.LAST_LEVEL] = start, max(size - 1, 0)
+            thresholds[s] = np.nan
+            members += bytes(size)
+            for level in splits.levels[s]:
+                members[start + level] = 1
+        self._packed = (records, thresholds, np.frombuffer(members, np.uint8))
+        self._splits, self._schema, self._n_nodes = splits, schema, 2 * len(splits) + 1
 
     def leaves(
         self,
@@ -99,27 +100,27 @@ class Router:
             return finish(sums)
 
         return self._warned(
-            self._by_blocks(walk, table, threads, len(self._below), len(by_output)), found
+            self._by_blocks(walk, table, threads, self._n_nodes, len(by_output)), found
         )
 
     def marks(self, table: Table, threads: Threads = SERIAL) -> Array:
         """Rows × 64-bit words, with bit `node` set where the row reaches that node."""
 
         def walk(X: Floats, places: Ints) -> Array:
-            marks = np.zeros((len(X), len(self._below) // 64 + 1), np.uint64)
+            marks = np.zeros((len(X), self._n_nodes // 64 + 1), np.uint64)
             self._walk(X, places, _NO_VALUES, _NO_VALUES, marks.view(np.uint32))
             return marks
 
-        return self._by_blocks(walk, table, threads, len(self._below))
+        return self._by_blocks(walk, table, threads, self._n_nodes)
 
     def reached(self, table: Table, threads: Threads = SERIAL) -> Array:
         """Rows × nodes, true where the row reaches the node. For large trees use `leaves`."""
         words = self.marks(table, threads).view(np.uint8)
-        return np.unpackbits(words, axis=1, count=len(self._below), bitorder="little").view(bool)
+        return np.unpackbits(words, axis=1, count=self._n_nodes, bitorder="little").view(bool)
 
     @cached_property
     def _by_node(self) -> tuple[Array, Floats, Array]:
-        return self._wired(self._below)
+        return self._wired(self._splits.below())
 
     def _wired(self, below: Ints) -> tuple[Array, Floats, Array]:
         """The splitter under each node. A leaf has one that every row passes, and stays put."""
@@ -131,7 +132,7 @@ class Router:
 
     def _walk(self, X: Floats, places: Ints, values: Floats, sums: Floats, marks: Array) -> bool:
         run = min(traverse.RUN, len(X)) or 1
-        x, reached = np.empty((len(places) + 1, run)), np.empty((len(self._below), run))
+        x, reached = np.empty((len(places) + 1, run)), np.empty((self._n_nodes, run))
         return traverse.walk_alternating(X, places, *self._packed, values, sums, marks, x, reached)
 
     @cached_property

@@ -1,8 +1,9 @@
 """A tree's splitters: where each hangs and what it tests."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import IntEnum
+from operator import attrgetter
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Test(IntEnum):
     __test__ = False  # Not a pytest class.
 
     BELOW = 0  # value < threshold
-    IN_SET = 1  # the value is one of `levels`, which no amount is
+    IN_SET = 1  # the value is one of `levels`, which a number never is
     IS_MISSING = 2
 
 
@@ -39,6 +40,19 @@ class Split:
     """Where a missing or unseen value goes. Always TRUE for `IS_MISSING`."""
 
 
+_FIELD_TYPES: dict[str, type] = {
+    "parent": np.int64,
+    "column": np.int64,
+    "test": np.int8,
+    "threshold": np.float64,
+    "levels": object,
+    "missing": np.int8,
+}
+_arrays = attrgetter(*_FIELD_TYPES)
+# Indexing these is several times quicker than calling an enum.
+_TESTS, _BRANCHES = tuple(Test), tuple(Branch)
+
+
 @dataclass(frozen=True, eq=False)
 class Splits:
     """A sequence of `Split`, held as one array per field so that large trees stay quick."""
@@ -52,16 +66,15 @@ class Splits:
     missing: Ints
 
     def __post_init__(self) -> None:
-        types = (np.int64, np.int64, np.int8, np.float64, object, np.int8)
-        for field, dtype in zip(fields(self), types, strict=True):
-            object.__setattr__(self, field.name, frozen(getattr(self, field.name), dtype))
+        for name, dtype in _FIELD_TYPES.items():
+            object.__setattr__(self, name, frozen(getattr(self, name), dtype))
 
     @classmethod
     def of(cls, splits: Sequence[Split]) -> "Splits":
         return cls(
             *(
-                np.fromiter((getattr(split, field.name) for split in splits), object, len(splits))
-                for field in fields(Split)
+                np.fromiter(map(attrgetter(name), splits), dtype, len(splits))
+                for name, dtype in _FIELD_TYPES.items()
             )
         )
 
@@ -69,22 +82,13 @@ class Splits:
         return len(self.parent)
 
     def __getitem__(self, index: int) -> Split:
-        return Split(
-            int(self.parent[index]),
-            int(self.column[index]),
-            Test(self.test[index]),
-            float(self.threshold[index]),
-            self.levels[index],
-            Branch(self.missing[index]),
-        )
+        return _split(*[array.item(index) for array in _arrays(self)])
 
     def __iter__(self) -> Iterator[Split]:
-        return map(self.__getitem__, range(len(self)))
+        return map(_split, *[array.tolist() for array in _arrays(self)])
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Splits) and all(
-            np.array_equal(getattr(self, f.name), getattr(other, f.name)) for f in fields(self)
-        )
+        return isinstance(other, Splits) and all(map(np.array_equal, _arrays(self), _arrays(other)))
 
     def below(self) -> Ints:
         """In an ordinary tree, the splitter under each node, or -1."""
@@ -92,9 +96,16 @@ class Splits:
         below[self.parent] = np.arange(len(self))
         return below
 
-    def take(self, indices: Ints) -> "Splits":
-        """Some splitters, with their parents' numbers unchanged."""
-        return Splits(*(getattr(self, field.name)[indices] for field in fields(self)))
+    def take(self, indices: Ints, parents: Ints | None = None) -> "Splits":
+        """Some splitters, under these `parents` or else under the same numbers as before."""
+        own, *others = [array[indices] for array in _arrays(self)]
+        return Splits(own if parents is None else parents, *others)
+
+
+def _split(
+    parent: int, column: int, test: int, threshold: float, levels: tuple[int, ...], missing: int
+) -> Split:
+    return Split(parent, column, _TESTS[test], threshold, levels, _BRANCHES[missing])
 
 
 def no_levels(count: int) -> Array:
@@ -106,5 +117,5 @@ def no_levels(count: int) -> Array:
 
 def frozen(values: Array, dtype: type) -> Array:
     array: Array = np.array(values, dtype, order="C")
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array

@@ -70,7 +70,9 @@ class Tree:
             object.__setattr__(self, name, frozen(getattr(self, name), np.float64))
         parents = self.splits.parent
         astray = (parents < 0) | (parents > np.arange(0, 2 * len(parents), 2))
-        if astray.any():  # Kernels check no bounds, and a loop of parents would never end.
+        if np.count_nonzero(
+            astray
+        ):  # Kernels check no bounds, and a loop of parents would never end.
             number = astray.argmax() + 1
             raise GlasstreeError(f"splitter {number} does not hang under an earlier node")
 
