@@ -14,7 +14,7 @@ Area = Literal[
     "files",
     "explain",
     "export",
-    "start",
+    "commands",
     "shapes",
     "cluster",
     "predict",

@@ -10,6 +10,7 @@ from glasstree.binning.edges import BYTE_OF_BINS, numeric_edges
 from glasstree.data.schema import Kind, Schema
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Bools, Floats, Ints
+from glasstree.shards.recoded import level_weights
 from glasstree.shards.seam import Shard, Shards
 
 #: A cluster sends a histogram slot per distinct value, so its exact search has a limit.
@@ -105,7 +106,7 @@ def _kept_levels(shards: Shards[Shard], schema: Schema, most: int | None) -> dic
     for index in np.flatnonzero(schema.has_kind(Kind.CATEGORY)).tolist():
         levels = np.arange(len(schema.columns[index].levels))
         if most and len(levels) > most:
-            weights = shards.sum(_level_weights, index, len(levels))
+            weights = shards.sum(level_weights, index, len(levels))
             levels = np.sort(np.argsort(-weights, kind="stable")[:most])
         kept[index] = levels.astype(np.float64)
     return kept
@@ -113,8 +114,3 @@ def _kept_levels(shards: Shards[Shard], schema: Schema, most: int | None) -> dic
 
 def _some_distinct(shard: Shard, column: int) -> Floats:
     return np.unique(shard.table.column(column))[: MAX_EXACT_ON_CLUSTER + 1]
-
-
-def _level_weights(shard: Shard, column: int, n_levels: int) -> Floats:
-    codes = np.nan_to_num(shard.table.column(column), nan=n_levels).astype(np.intp)
-    return np.bincount(codes, shard.weights, n_levels + 1)[:-1].astype(np.float64)

@@ -36,8 +36,8 @@ class TreeModel(Fitter, BaseEstimator):  # type: ignore[misc]
         """
         return super().fit(X, _as_vector(y), sample_weight, groups)
 
-    def fit_training(self, training: Training, groups: Any = None) -> Self:
-        schema = super().fit_training(training, groups).tree_.schema
+    def _fit(self, training: Training, groups: Any) -> Self:
+        schema = super()._fit(training, groups).tree_.schema
         self.n_features_in_ = len(schema.columns)
         self.__dict__.pop("feature_names_in_", None)
         if schema.named:

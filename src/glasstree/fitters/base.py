@@ -95,21 +95,29 @@ class Fitter(ABC):
         check_parameters(vars(self), self._rules)  # Before a large table is taken in.
         given = X, y, sample_weight, groups, self.task, self.declared_order, self.n_jobs
         with taken_in(*given) as training:
-            training = self.with_codes(training)
+            training = self.configured(training)
             warn_of_twin_classes(training.target)
             _warn_of_outcome_in_columns(training)
             if training.shards.in_one_piece:
                 warn_of_likely_codes(training.schema, training.shards.sum(attrgetter("table")))
-            return self.fit_training(training, groups)
+            return self._fit(training, groups)
 
     def fit_training(self, training: Training, groups: Any = None) -> Self:
         """`fit` on rows that are already taken in. Only a `cv` splitter needs `groups`."""
         check_parameters(vars(self), self._rules)
-        training = self.with_codes(training)
-        if not self.is_literal:
+        return self._fit(self.configured(training), groups)
+
+    def configured(self, training: Training) -> Training:
+        """With what the parameters say of the columns and the target: the codes and the loss."""
+        return self.with_codes(training)
+
+    def _fit(self, training: Training, groups: Any) -> Self:
+        if self.is_literal:
+            training = as_rates(training)
+        else:
             training = as_evidence(training, goes_by_position(self.cv))
             training = without_rare_texts(training, self._fewest_cases(training))
-        training = self._prepared(as_rates(training))
+        training = self._prepared(training)
         seen = without_codes(training if self.is_literal else training.in_cases())
         inflation = training.inflation / seen.inflation
         finish = partial(_finished, training.schema, never_blank(training), inflation)
@@ -142,10 +150,8 @@ class Fitter(ABC):
     def _learn(self, training: Training, folds: Callable[[], Folds]) -> Tree: ...
 
     def _folds(self, training: Training, groups: Any) -> Folds:
-        cv, by_class = (
-            self._usual_folds if self.cv is None else self.cv,
-            bool(training.target.classes),
-        )
+        cv = self._usual_folds if self.cv is None else self.cv
+        by_class = bool(training.target.classes)
         is_splitter = hasattr(cv, "split")
         y = np.concatenate(training.shards.gather(attrgetter("y"))) if is_splitter else None
         return folds_for(training.shards, cv, by_class, self.random_state, (None, y, groups))

@@ -27,13 +27,12 @@ class Classic(ClassFitter):
     max_bins: int | str | None = None
     _rules: ClassVar[dict[str, Rule]] = {"search": one_of(*SEARCHES), "variant": one_of(*VARIANTS)}
     declared_order = True
-
     is_literal = True
 
-    def fit_training(self, training: Training, groups: Any = None) -> Self:
+    def _fit(self, training: Training, groups: Any) -> Self:
         if training.schema.named and any(column.special for column in training.schema.columns):
             raise GlasstreeError("The classic learner has no special codes. Make them missing.")
-        self._grown = super().fit_training(training, groups).tree_
+        self._grown = super()._fit(training, groups).tree_
         return self
 
     def _learn(self, training: Training, folds: Callable[[], Folds]) -> Tree:

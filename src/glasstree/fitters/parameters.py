@@ -78,7 +78,7 @@ RULES: dict[str, Rule] = {
 
 
 def check_parameters(values: Mapping[str, Any], own_rules: Mapping[str, Rule]) -> None:
-    for name, (allowed, holds) in (RULES | dict(own_rules)).items():
+    for name, (allowed, holds) in {**RULES, **own_rules}.items():
         if name in values and not holds(values[name]):
             raise GlasstreeError(f"{name} must be {allowed}, not {values[name]!r}.")
 

@@ -1,14 +1,14 @@
 """Sums a table's rows by band. The sums add up over parts of the table."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from glasstree.data.table import SparseTable, Table
-from glasstree.kernels.arrays import Array, Floats
+from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.histogram import add_rows
 from glasstree.kernels.threads import Threads
 from glasstree.model.banding import Banding, by_blocks
 from glasstree.model.profile import Counts
@@ -24,6 +24,32 @@ class Outcomes:
     weights: Floats
     n_classes: int = 0
     """0 where `y` holds amounts."""
+
+    def sums(self, rows: slice | Ints, bins: Sequence[Array], sizes: Sequence[int]) -> Floats:
+        """A line for each bin of each kind in turn. `bins` has, for each kind, those of `rows`."""
+        y, weights = self.y[rows], self.weights[rows]
+        codes = np.empty(
+            (len(y), len(bins)), np.uint8 if max(sizes, default=0) <= 256 else np.uint32
+        )
+        for place, own in enumerate(bins):
+            codes[:, place] = own
+        if self.n_classes:
+            assert y.max(initial=0) < self.n_classes  # The kernel checks no bounds.
+            labels, amounts = y.astype(np.int16), np.array(weights, float)[:, None]
+        else:
+            labels, amounts = np.empty(0, np.int16), np.zeros((len(y), 4))
+            amounts[:, WEIGHT], amounts[:, TOTAL], amounts[:, COUNT] = (
+                weights,
+                weights * y,
+                weights > 0,
+            )
+        offsets = np.array([0, *accumulate(sizes)], np.uint32)
+        sums, every = (
+            np.zeros((1, offsets[-1], self.n_classes or 4)),
+            np.arange(len(y), dtype=np.uint32),
+        )
+        add_rows(codes, offsets[:-1], 0, labels, amounts, every, np.array([[0, len(y)]]), sums)
+        return sums[0, :, : self.n_classes or 3]
 
 
 def sum_by_band(
@@ -42,12 +68,11 @@ def sum_by_band(
     sizes = [len(banding) + 1 for banding in bandings] + [size for _, size in others]
 
     def of(rows: slice, located: list[Array]) -> Floats:
-        bins = located + [own[rows] for own, _ in others]
-        sums = _sums(bins, sizes, outcomes.y[rows], outcomes.weights[rows], outcomes.n_classes)
-        sums[: len(bandings)] = [own[:-1] for own in sums[: len(bandings)]]
-        return np.concatenate(sums)
+        return outcomes.sums(rows, located + [own[rows] for own, _ in others], sizes)
 
-    return np.asarray(sum(by_blocks(bandings, table, threads, of)))
+    sums = sum(by_blocks(bandings, table, threads, of))
+    # Each banding's last line is for the rows that it does not apply to.
+    return np.delete(sums, np.cumsum(sizes[: len(bandings)], dtype=np.intp) - 1, axis=0)
 
 
 def _of_sparse(
@@ -62,44 +87,21 @@ def _of_sparse(
     partial = [banding for banding in bandings if banding.within]
     sums = sum_by_band(partial, table, outcomes, threads, everything)
     *of_partial, total, of_others = np.split(sums, np.cumsum([*map(len, partial), 1]))
-    matrix, parts = table.by_columns, []
-    for banding in bandings:
-        if banding.within:
-            parts.append(of_partial.pop(0))
-            continue
-        stored = slice(*matrix.indptr[banding.place : banding.place + 2])
-        rows, bands = matrix.indices[stored], banding.locate(np.append(matrix.data[stored], 0.0))
-        y, weights = outcomes.y[rows], outcomes.weights[rows]
-        [own] = _sums([bands[:-1]], [len(banding)], y, weights, outcomes.n_classes)
-        rest = total[0] - own.sum(axis=0)
-        own[bands[-1]] += np.where(np.abs(rest) > 1e-12 * np.abs(total[0]), rest, 0)
-        parts.append(own)
+    whole = [banding for banding in bandings if not banding.within]
+    matrix, starts = table.by_columns, [0, *accumulate(map(len, whole))]
+    rows, lines, zeros = [], [], []
+    for banding, start in zip(whole, starts, strict=False):
+        stored = slice(matrix.indptr[banding.place], matrix.indptr[banding.place + 1])
+        located = banding.locate(np.concatenate([matrix.data[stored], [0.0]])) + np.intp(start)
+        rows.append(matrix.indices[stored])
+        lines.append(located[:-1])
+        zeros.append(located[-1])
+    sums = outcomes.sums(np.concatenate(rows), [np.concatenate(lines)], starts[-1:])
+    rest = total - np.add.reduceat(sums, starts[:-1])
+    sums[zeros] += np.where(np.abs(rest) > 1e-12 * np.abs(total), rest, 0)
+    of_whole = [sums[start:stop] for start, stop in pairwise(starts)]
+    parts = [(of_partial if banding.within else of_whole).pop(0) for banding in bandings]
     return np.concatenate([*parts, of_others])
-
-
-def _sums(
-    bins: list[Array], sizes: list[int], y: Array, weights: Floats, n_classes: int
-) -> list[Floats]:
-    """Counting costs most, so several kinds of bin are crossed and counted in one pass."""
-    weights = np.ascontiguousarray(weights)
-    amounts = [weights] if n_classes else [weights, weights * y, (weights > 0) * 1.0]
-    most_cells, sums = min(max(len(y) // 8, 256), 1 << 16), list[Floats]()
-    while len(sums) < len(bins):
-        shape, cells = [n_classes or 1], (y if n_classes else np.zeros(len(y))).astype(np.uint32)
-        for own, size in zip(bins[len(sums) :], sizes[len(sums) :], strict=True):
-            if len(shape) > 1 and math.prod(shape) * size > most_cells:
-                break
-            cells *= size
-            np.add(cells, own, out=cells, casting="unsafe")
-            shape.append(size)
-        places = cells.astype(np.intp)
-        crossed = np.array([np.bincount(places, own, math.prod(shape)) for own in amounts], float)
-        width = n_classes or len(amounts)
-        for size in shape[1:]:
-            crossed = crossed.reshape(width, size, -1)
-            sums.append(crossed.sum(axis=2).T)
-            crossed = crossed.sum(axis=1)
-    return sums
 
 
 def counts_of(sums: Floats, by_class: bool, sizes: Sequence[int]) -> list[Counts]:
@@ -108,5 +110,5 @@ def counts_of(sums: Floats, by_class: bool, sizes: Sequence[int]) -> list[Counts
     totals = sums if by_class else sums[:, [TOTAL]]
     known = rows[:, None] > 0
     outcomes = np.divide(totals, rows[:, None], np.full(totals.shape, np.nan), where=known)
-    ends = np.cumsum([0, *sizes]).tolist()
+    ends = [0, *accumulate(sizes)]
     return [Counts(rows[a:b], outcomes[a:b]) for a, b in pairwise(ends)]

@@ -6,9 +6,16 @@ import numpy as np
 
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.shards.exposure import as_rates
+from glasstree.shards.hashing import hashed_outcomes, hashed_rows, numbered
 from glasstree.shards.identifiers import without_identifiers
 from glasstree.shards.outliers import without_wild_targets
-from glasstree.shards.repeats import SLIGHT, Repeats, judge_repeats, row_keys, usable_columns
+from glasstree.shards.repeats import (
+    SLIGHT,
+    Repeats,
+    cases_among_copies,
+    judge_repeats,
+    usable_columns,
+)
 from glasstree.shards.seam import Shard
 from glasstree.shards.training import Evidence, Training
 
@@ -16,7 +23,6 @@ from glasstree.shards.training import Evidence, Training
 _MOST_ROWS, _FEWEST_PIECES = 20_000, 5
 # In a larger table no one row matters enough to divide it.
 _LARGE = 100_000
-_COMMON = 0.1
 
 
 def as_evidence(training: Training, in_place: bool = False) -> Training:
@@ -42,21 +48,17 @@ def _dealt_as_cases(training: Training, repeats: Repeats) -> Training:
     if repeats.is_one_to_one or (repeats.by_chance and training.n_rows > _LARGE):
         return training
     parts = training.shards.gather(_rows, usable_columns(training), bool(training.target.classes))
-    keys, labels, weights = map(np.concatenate, zip(*parts, strict=True))
-    firsts, patterns = _first_appearances(keys, weights)
+    keys, outcomes, labels, weights = map(np.concatenate, zip(*parts, strict=True))
+    firsts, patterns = _first_appearances(keys + outcomes, weights)
     totals = np.bincount(patterns, weights, len(firsts) + 1)[:-1]
     if repeats.by_chance:
         cases = totals / np.array(repeats.units or [1.0]).take(labels[firsts], mode="clip")
     else:
-        # Among copies, a row that is much of the table is still a common case.
-        cases = totals / np.median(totals)
-        cases[cases < max(_COMMON * cases.sum(), 1 / _COMMON)] = 1
+        cases = cases_among_copies(totals, keys[firsts])
     shares = _divided(np.maximum(np.rint(cases), 1).astype(np.int64))
     kept, pieces = shares.nonzero()
-    rows, weights_kept = (
-        firsts[kept],
-        totals[kept] * shares[kept, pieces] / shares.sum(axis=1)[kept],
-    )
+    rows = firsts[kept]
+    weights_kept = totals[kept] * shares[kept, pieces] / shares.sum(axis=1)[kept]
     evidence = replace(
         evidence,
         are_counts=repeats.by_chance,
@@ -72,10 +74,10 @@ def _dealt_as_cases(training: Training, repeats: Repeats) -> Training:
 def _first_appearances(keys: Array, weights: Floats) -> tuple[Ints, Ints]:
     """The first row of each pattern, ascending, and each row's pattern: the last, if weightless."""
     weighted = np.flatnonzero(weights)
-    _, firsts, places = np.unique(keys[weighted], return_index=True, return_inverse=True)
+    numbers, firsts = numbered(keys[weighted])
     patterns = np.full(len(keys), len(firsts))
-    patterns[weighted] = np.argsort(np.argsort(firsts))[places]
-    return weighted[np.sort(firsts)], patterns
+    patterns[weighted] = numbers
+    return weighted[firsts], patterns
 
 
 def _divided(cases: Ints) -> Array:
@@ -84,9 +86,9 @@ def _divided(cases: Ints) -> Array:
     return np.random.default_rng(0).multinomial(cases, np.full(n_pieces, 1 / n_pieces))
 
 
-def _rows(shard: Shard, columns: Ints, has_classes: bool) -> tuple[Array, Ints, Floats]:
+def _rows(shard: Shard, columns: Ints, has_classes: bool) -> tuple[Array, Array, Ints, Floats]:
     labels = shard.y if has_classes else np.zeros(len(shard.y), np.int8)
-    return row_keys(shard, columns), labels, shard.weights
+    return hashed_rows(shard, columns), hashed_outcomes(shard), labels, shard.weights
 
 
 def _taken(shard: Shard, rows: Ints, weights: Floats) -> Shard:

@@ -32,11 +32,12 @@ def without_identifiers(training: Training) -> Training:
     numbers = np.flatnonzero(schema.has_kind(Kind.NUMBER))
     for count in (_FEWEST, _LOOKED_AT):  # The first few rows clear nearly every column.
         head = np.hstack(training.shards.gather(_head, numbers, count))
-        differing = (np.diff(np.sort(np.nan_to_num(head, posinf=0, neginf=0))) > 0).mean(
-            axis=1
-        ) > 0.9
-        kept = (np.isfinite(head) & (np.rint(head) == head)).all(axis=1) & differing
-        numbers, head = numbers[kept], head[kept]
+        is_whole = (np.isfinite(head) & (np.rint(head) == head)).all(axis=1)
+        numbers, head = numbers[is_whole], head[is_whole]
+        differs = (np.diff(np.sort(head)) > 0).mean(axis=1) > 0.9
+        numbers, head = numbers[differs], head[differs]
+        if not len(numbers):
+            return training
     keys = [
         index
         for index, values in zip(numbers.tolist(), head, strict=True)

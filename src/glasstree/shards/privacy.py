@@ -5,10 +5,9 @@ from itertools import compress
 
 import numpy as np
 
-from glasstree.data.schema import OTHER, Kind
+from glasstree.data.schema import OTHER
 from glasstree.kernels.arrays import Floats
 from glasstree.model.tree import Tree
-from glasstree.shards.recoded import level_weights
 from glasstree.shards.seam import Shard
 from glasstree.shards.training import Training
 
@@ -36,16 +35,12 @@ def least_node(training: Training) -> float:
 
 def without_rare_texts(training: Training, fewest: float) -> Training:
     """The categories of fewer cases are pooled in the level that takes any other text."""
-    categories = np.flatnonzero(training.schema.has_kind(Kind.CATEGORY)).tolist()
-    if fewest <= 1 or not categories:
+    are_counts = bool(training.evidence and training.evidence.are_counts)
+    if fewest <= 1 or not (by_column := training.level_weights(by_rows=not are_counts)):
         return training
-    columns, evidence = list(training.schema.columns), training.evidence
-    sizes = {index: len(columns[index].levels) for index in categories}
-    weights, rows = training.shards.sum(_level_sizes, sizes)
-    cases = weights / training.inflation if evidence and evidence.are_counts else rows
-    common = np.split(cases > fewest - 1e-6, np.cumsum(list(sizes.values()))[:-1])
-    for index, kept in zip(categories, common, strict=True):
-        if not kept.all():
+    columns, unit = list(training.schema.columns), training.inflation if are_counts else 1
+    for index, weights in by_column.items():
+        if not (kept := weights / unit > fewest - 1e-6).all():
             levels = tuple(dict.fromkeys([*compress(columns[index].levels, kept), OTHER]))
             columns[index] = replace(columns[index], levels=levels, pooled=True)
     return training.with_schema(replace(training.schema, columns=tuple(columns)))
@@ -66,14 +61,3 @@ def without_untested_texts(tree: Tree) -> Tree:
 def _heaviest(shard: Shard) -> Floats:
     count = min(FEWEST_CASES, len(shard.weights))
     return np.partition(shard.weights, -count)[-count:] if count else shard.weights
-
-
-def _level_sizes(shard: Shard, sizes: dict[int, int]) -> Floats:
-    """The weight of each level, and its rows."""
-    rows = replace(shard, weights=np.sign(shard.weights))
-    weights = np.concatenate([level_weights(shard, *pair) for pair in sizes.items()])
-    if (rows.weights == shard.weights).all():
-        return np.array([weights, weights])
-    return np.array(
-        [weights, np.concatenate([level_weights(rows, *pair) for pair in sizes.items()])]
-    )

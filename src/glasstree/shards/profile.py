@@ -6,7 +6,7 @@ import numpy as np
 
 from glasstree.data.outcomes import observed
 from glasstree.kernels.arrays import Floats
-from glasstree.model.banding import Banding
+from glasstree.model.banding import Banding, Condition
 from glasstree.model.bands import whole_bandings
 from glasstree.model.counting import COUNT, TOTAL, Outcomes, counts_of, sum_by_band
 from glasstree.model.profile import Histogram, Profile, fingerprint, main_score, score_bins
@@ -49,8 +49,9 @@ def marked_complete(tree: Tree) -> Tree:
             columns[banding.place] = replace(banding.column, complete=not counts.rows[-1])
 
     def marked(banding: Banding) -> Banding:
-        within = tuple(own._replace(column=columns[own.place]) for own in banding.within)
-        return replace(banding, column=columns[banding.place], within=within)
+        within = [Condition(place, columns[place], allowed) for place, _, allowed in banding.within]
+        place = banding.place
+        return Banding(place, columns[place], banding.cuts, banding.groups, tuple(within))
 
     counted = tuple((marked(banding), counts) for banding, counts in tree.profile.counted)
     schema = replace(tree.schema, columns=tuple(columns))
@@ -97,16 +98,19 @@ def _score_edges(tree: Tree, shards: Shards[Shard]) -> tuple[float, ...]:
 
 def decile_edges(scores: Floats, weights: Floats) -> tuple[float, ...]:
     """Between neighbouring scores, so that no row's own score is stored."""
-    distinct, places = np.unique(scores[weights > 0], return_inverse=True)
-    if len(distinct) < 2:
+    order = np.flatnonzero(weights > 0)
+    order = order[scores[order].argsort()]
+    ascending, below = scores[order], weights[order].cumsum()
+    gaps = np.flatnonzero(ascending[1:] != ascending[:-1])
+    if not len(gaps):
         return ()
-    below = np.bincount(places, weights[weights > 0]).cumsum()
     deciles = np.arange(1, _DECILES)[:, None] / _DECILES
-    gaps = np.unique(np.abs(below[:-1] / below[-1] - deciles).round(9).argmin(axis=1))
-    return tuple(np.unique(distinct[gaps] / 2 + distinct[gaps + 1] / 2).tolist())
+    gaps = gaps[np.abs(below[gaps] / below[-1] - deciles).round(9).argmin(axis=1)]
+    return tuple(sorted(set((ascending[gaps] / 2 + ascending[gaps + 1] / 2).tolist())))
 
 
 def _sample(shard: Shard, tree: Tree, step: int) -> Floats:
-    part = shard.subset(np.arange(-shard.first_row % step, len(shard.y), step))
+    rows = np.arange(-shard.first_row % step, len(shard.y), step)
+    part = shard if step == 1 else shard.subset(rows)
     untilt = rows_per_weight(tree.target)[part.y] if tree.target.class_weight else 1
     return np.array([main_score(tree.target, tree.scores(part.table, 1)), part.weights * untilt])

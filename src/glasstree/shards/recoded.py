@@ -61,7 +61,7 @@ def between(old: Schema, new: Schema) -> Recoding:
     return {
         index: (index, partial(_looked_up, np.array([*map(to.code_of, at.levels), None], float)))
         for index, (at, to) in enumerate(zip(old.columns, new.columns, strict=True))
-        if at.levels != to.levels
+        if at is not to and at.levels != to.levels
     }
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glasstree.data.schema import Kind
-from glasstree.data.table import SparseTable, Table
+from glasstree.data.table import SparseTable
 from glasstree.kernels.arrays import Array, Bools, Floats, Ints
+from glasstree.shards.hashing import hashed, hashed_outcomes, hashed_rows, numbered
 from glasstree.shards.seam import Shard
 from glasstree.shards.training import Training
 
@@ -21,7 +22,9 @@ SLIGHT = 1.05
 _FEW_PATTERNS, _FEW_COLUMNS, _FEWEST_PATTERNS = 30, 3, 10
 # A table of fewer rows may list counts twice, where a column of it was left out.
 _FEW_ROWS = 100
-_MANY_ONES, _NEARLY_ALL = 0.2, 0.9
+_MANY_ONES = 0.2
+# A row that makes this share of all repeats is a common case, and no copy.
+_COMMON = 1 / 3
 # The rows and the values that the judgement looks at, and those that choose the sampled columns.
 _SAMPLE, _SAMPLED_VALUES, _PROBE = 20_000, 2_000_000, 1_000
 # Repeats are put down to chance unless they are this many times more than expected.
@@ -47,7 +50,7 @@ class _Patterns:
 
     keys: Array
     values: Array
-    """Hashes: a column for each of the table's, and lastly the target."""
+    """Patterns × columns of hashes. The last column is the target."""
     labels: Ints
     weights: Floats
     n_rows: Floats
@@ -60,14 +63,12 @@ class _Patterns:
         return _Patterns(*map(np.concatenate, arrays)).merged()
 
     def merged(self) -> "_Patterns":
-        order = np.argsort(self.keys, kind="stable")
-        keys, starts = np.unique(self.keys[order], return_index=True)
-        sums = (
-            np.add.reduceat(own[order], starts)
-            for own in (self.weights, self.n_rows, self.fractional, self.ones)
-        )
-        values, labels = self.values[order[starts]], self.labels[order[starts]]
-        return _Patterns(keys, values, labels, *sums)
+        numbers, firsts = numbered(self.keys)
+        if len(firsts) == len(numbers):
+            return self
+        amounts = self.weights, self.n_rows, self.fractional, self.ones
+        sums = (np.bincount(numbers, own) for own in amounts)
+        return _Patterns(self.keys[firsts], self.values[firsts], self.labels[firsts], *sums)
 
 
 def judge_repeats(training: Training) -> Repeats:
@@ -93,14 +94,28 @@ def judge_repeats(training: Training) -> Repeats:
         cases[own] = counts / copies
         units[label] = seen.weights[own].sum() / cases[own].sum()
         are_counts |= bool(counted and (cases[own] > seen.n_rows[own]).any())
-    inflation, ones = _inflation(seen, cases), np.ones(len(cases))
-    is_slight = _inflation(seen, ones) < SLIGHT * inflation
+    if_copies = cases_among_copies(cases, seen.keys - seen.values[:, -1])
+    inflation, inflation_if_copies = _inflation(seen, cases), _inflation(seen, if_copies)
+    is_slight = inflation_if_copies < SLIGHT * inflation
     if not is_slight and _repeat_by_chance(seen.values, cases, share):
         is_one_to_one = bool((cases == seen.n_rows).all())
         return Repeats(True, tuple(units.tolist()), inflation, are_counts, is_one_to_one)
-    is_one_to_one = _inflation(replace(seen, weights=seen.n_rows), ones) < SLIGHT
-    inflation = inflation if is_slight else _inflation(seen, ones)
-    return Repeats(False, (), inflation, False, is_one_to_one)
+    rows_per_case = _inflation(replace(seen, weights=seen.n_rows), if_copies)
+    is_one_to_one = 1 / SLIGHT < rows_per_case < SLIGHT
+    return Repeats(False, (), inflation if is_slight else inflation_if_copies, False, is_one_to_one)
+
+
+def cases_among_copies(amounts: Floats, keys: Array) -> Floats:
+    """The cases that each different row stands for, where repeats are copies: as a rule, one.
+
+    But copying repeats many rows. One that makes much of all repeats, such as a row of zeros, is a
+    common case, and no fold could be measured without it. `keys` leave out the target.
+    """
+    cases = amounts / np.median(amounts)
+    numbers = numbered(keys)[0]
+    repeats = np.bincount(numbers, np.maximum(cases - 1, 0))
+    is_common = repeats >= max(_COMMON * repeats.sum(), _UNLIKELY)
+    return np.where(is_common[numbers], np.maximum(cases, 1), 1)
 
 
 def usable_columns(training: Training) -> Ints:
@@ -109,12 +124,7 @@ def usable_columns(training: Training) -> Ints:
 
 def row_keys(shard: Shard, columns: Ints) -> Array:
     """A hash of each row's values and target."""
-    return _hashed_rows(shard.table, columns) + _hashed_outcomes(shard, slice(None))
-
-
-def _hashed_outcomes(shard: Shard, rows: Ints | slice) -> Array:
-    hashes = _hashed(shard.y[rows], -1)
-    return hashes if shard.exposure is None else hashes + _hashed(shard.exposure[rows], -2)
+    return hashed_rows(shard, columns) + hashed_outcomes(shard)
 
 
 def _inflation(seen: _Patterns, cases: Floats) -> float:
@@ -148,28 +158,22 @@ def _repeat_by_chance(values: Array, cases: Floats, share: float) -> bool:
     Columns may depend on each other, so a row is also judged by those that differ in one alone.
     """
     keys, total = values.sum(axis=1, dtype=np.uint64), cases.sum()
-    # Copying repeats many rows. One row that makes nearly all repeats, such as a row of zeros, is
-    # a common case, and no fold could be measured without it.
-    repeats, but_for_target = cases - 1, np.unique(keys - values[:, -1], return_inverse=True)[1]
-    if np.bincount(but_for_target, repeats).max() > _NEARLY_ALL * repeats.sum():
-        return True
-    if_independent, by_neighbours = np.full(len(cases), total / share), np.zeros(len(cases))
-    is_typical = cases <= _UNLIKELY * np.median(cases)
-    for place, column in enumerate(values.T, 1):
-        places = np.unique(column, return_inverse=True)[1]
-        is_alone = np.bincount(places)[places] == 1
+    repeated = np.flatnonzero(cases > 1)
+    own, is_typical = cases[repeated], cases[repeated] <= _UNLIKELY * np.median(cases)
+    if_independent, by_neighbours = np.full(len(own), total / share), np.zeros(len(own))
+    for place, column in enumerate(values.T.copy(), 1):
+        numbers, rest = numbered(column)[0], numbered(keys - column)[0]
+        is_alone = np.bincount(numbers) == 1
         # A value that no other row has is only as likely as shared values are in its column,
         # unless it is far commoner than those, as a zero or a blank among amounts is.
-        doubts = (is_alone & is_typical) * is_alone.mean()
-        chances = np.bincount(places, cases)[places] / total * (1 - doubts)
-        rest = np.unique(keys - column, return_inverse=True)[1]
-        neighbours = np.bincount(rest, cases)[rest] - cases
-        if_independent *= (
-            chances if place < values.shape[1] else 1
-        )  # The target may follow from them.
-        by_neighbours = np.maximum(
-            by_neighbours, neighbours * chances / np.maximum(1 - chances, 1e-9)
-        )
+        doubts = (is_alone[numbers[repeated]] & is_typical) * (is_alone.sum() / len(cases))
+        chances = np.bincount(numbers, cases)[numbers[repeated]] / total * (1 - doubts)
+        neighbours = np.bincount(rest, cases)[rest[repeated]] - own
+        if place < values.shape[1]:  # The target may follow from the columns.
+            if_independent *= chances
+        odds = chances / np.maximum(1 - chances, 1e-9)
+        by_neighbours = np.maximum(by_neighbours, neighbours * odds)
+    repeats = own - 1
     likely = np.maximum(if_independent, by_neighbours) * _UNLIKELY >= repeats
     return bool(repeats @ likely >= repeats.sum() / 2)
 
@@ -177,8 +181,9 @@ def _repeat_by_chance(values: Array, cases: Floats, share: float) -> bool:
 def _key_columns(training: Training, columns: Ints) -> tuple[Ints, float]:
     """Enough columns to tell most rows apart, and the share of their values to sample."""
     n_rows, step = training.n_rows, training.n_rows // _PROBE + 1
+    share = min(_SAMPLE / n_rows, 1.0)
     if any(training.shards.gather(_is_sparse)):
-        return columns, min(_SAMPLE / n_rows, 1.0)
+        return columns, share
     chance = 1.0  # That two rows agree in the columns so far.
     for count in (4, 32, len(columns)):
         probe = np.sort(np.hstack(training.shards.gather(_probe, columns[:count], step)), axis=1)
@@ -188,10 +193,8 @@ def _key_columns(training: Training, columns: Ints) -> tuple[Ints, float]:
         order = np.argsort(agreeing, kind="stable")
         chances = np.cumprod(agreeing[order])
         if (chance := chances.min(initial=1)) * n_rows < 0.01:
-            return columns[order[: np.argmax(chances * n_rows < 0.01) + 1]], min(
-                _SAMPLE / n_rows, 1.0
-            )
-    return columns, min(max(_SAMPLE / n_rows, _SAMPLE * chance), 1.0)
+            return columns[order[: np.argmax(chances * n_rows < 0.01) + 1]], share
+    return columns, min(max(share, _SAMPLE * chance), 1.0)
 
 
 def _is_sparse(shard: Shard) -> bool:
@@ -205,48 +208,17 @@ def _probe(shard: Shard, columns: Ints, step: int) -> Floats:
 
 def _sampled(shard: Shard, keyed: Ints, share: float, columns: Ints, n_classes: int) -> _Patterns:
     """The sample goes by the hash of the `keyed` columns, so it has all copies of a row or none."""
-    keys = _hashed_rows(shard.table, keyed)
+    keys = hashed_rows(shard, keyed)
     rows = np.flatnonzero(keys <= np.uint64(min(int(share * 2**64), 2**64 - 1)))
     rows = rows[shard.weights[rows] > 0]
-    y, weights = shard.y[rows], shard.weights[rows]
-    keys = (
-        row_keys(shard.subset(rows), columns)
-        if len(columns) > len(keyed)
-        else keys[rows] + _hashed_outcomes(shard, rows)
-    )
-    labels = y.astype(np.int64) if n_classes else np.zeros(len(y), np.int64)
-    given = labels, weights, np.ones(len(y)), weights % 1, 1.0 * (weights == 1)
-    seen = _Patterns(keys, rows[:, None], *given).merged()
+    weights = shard.weights[rows]
+    keys = hashed_rows(shard.subset(rows), columns) if len(columns) > len(keyed) else keys[rows]
+    labels = shard.y[rows].astype(np.int64) if n_classes else np.zeros(len(rows), np.int64)
+    amounts = weights, np.ones(len(rows)), weights - np.floor(weights), 1.0 * (weights == 1)
+    seen = _Patterns(keys + hashed_outcomes(shard, rows), rows[:, None], labels, *amounts).merged()
     if not len(columns):
         return seen
     firsts = shard.subset(seen.values[:, 0])  # Until now, each pattern's first row.
     X, places = firsts.table.block(slice(None), columns)
-    values = np.column_stack(
-        [_hashed(X[:, places], columns), _hashed_outcomes(firsts, slice(None))]
-    )
+    values = np.column_stack([hashed(X[:, places], columns), hashed_outcomes(firsts)])
     return replace(seen, values=values)
-
-
-def _hashed_rows(table: Table, columns: Ints) -> Array:
-    if isinstance(table, SparseTable):
-        matrix = table.matrix.tocsr()
-        stored = _hashed(matrix.data, matrix.indices) * (matrix.data != 0)
-        running: Array = np.cumsum(np.append(np.uint64(0), stored), dtype=np.uint64)[matrix.indptr]
-        return np.diff(running)
-    keys = np.empty(table.n_rows, np.uint64)
-    for rows in table.blocks(8 * len(columns)):
-        X, places = table.block(rows, columns)
-        keys[rows] = _hashed(X.T[places], columns[:, None]).sum(axis=0, dtype=np.uint64)
-    return keys
-
-
-def _hashed(values: Array, column: Ints | int) -> Array:
-    numbers = np.add(values, 0.0, dtype=np.float64)  # A zero loses its sign.
-    numbers[np.isnan(numbers)] = np.nan  # So does a NaN.
-    bits = numbers.view(np.uint64)
-    bits ^= bits >> np.uint64(32)
-    bits += (np.asarray(column) + 2).astype(np.uint64) * np.array(0x9E3779B97F4A7C15, np.uint64)
-    for _ in range(2):
-        bits *= np.uint64(0xBF58476D1CE4E5B9)
-        bits ^= bits >> np.uint64(29)
-    return bits

@@ -30,14 +30,17 @@ class Draws:
 
     def rows(self, shard: Shard) -> Ints:
         """The shard's rows that are drawn, ascending, with repeats."""
-        start, ends = self.weight_before[shard.first_row], np.cumsum(_weights(shard, self.label))
-        stop = start + ends[-1:].sum()
+        rows, weights = _of_class(shard, self.label)
+        start = self.weight_before[shard.first_row]
+        ends = None if (weights == 1).all() else np.cumsum(weights)
+        stop = start + (len(weights) if ends is None else ends[-1])
         if start == stop:
             return np.empty(0, np.int64)
         steps = np.arange(max(int(start / self.step) - 1, 0), int(stop / self.step) + 2)
         points = (steps + scrambled(steps)) * self.step
         own: Floats = points[(start <= points) & (points < stop)] - start
-        return np.searchsorted(ends, own, "right")
+        drawn = own.astype(np.int64) if ends is None else ends.searchsorted(own, "right")
+        return drawn if rows is None else rows[drawn]
 
 
 def case_control_sample(
@@ -59,20 +62,29 @@ def case_control_sample(
 
 
 def _drawn(shard: Shard, all_draws: list[Draws], total: float) -> Shard:
-    weights = shard.weights.copy()
+    is_kept = shard.weights > 0
     for draws in all_draws:
-        weights *= 0 if draws.label is None else shard.y != draws.label
-        np.add.at(weights, draws.rows(shard), draws.step)
-    rows = np.flatnonzero(weights)
-    return replace(shard.subset(rows), weights=weights_on_grid(weights[rows], total))
+        is_kept &= draws.label is not None and shard.y != draws.label
+    drawn, kept = [draws.rows(shard) for draws in all_draws], np.flatnonzero(is_kept)
+    steps = np.repeat([draws.step for draws in all_draws], list(map(len, drawn)))
+    listed, amounts = np.concatenate([kept, *drawn]), np.append(shard.weights[kept], steps)
+    order = listed.argsort(kind="stable")  # It only has to merge a few ascending runs.
+    firsts = np.flatnonzero(np.diff(listed[order], prepend=-1))
+    weights = np.add.reduceat(amounts[order], firsts)
+    return replace(shard.subset(listed[order[firsts]]), weights=weights_on_grid(weights, total))
 
 
-def _weights(shard: Shard, label: int | None) -> Floats:
-    return shard.weights if label is None else shard.weights * (shard.y == label)
+def _of_class(shard: Shard, label: int | None) -> tuple[Ints | None, Floats]:
+    """Its rows and their weights. None stands for all."""
+    if label is None:
+        return None, shard.weights
+    rows = np.flatnonzero(shard.y == label)
+    return rows, shard.weights.take(rows)
 
 
 def _extent(shard: Shard, label: int | None) -> tuple[int, float]:
-    return shard.first_row, float(_weights(shard, label).sum())
+    weights = shard.weights if label is None else shard.weights * (shard.y == label)
+    return shard.first_row, float(weights.sum())
 
 
 def _class_counts(shard: Shard, n_classes: int) -> Ints:

@@ -14,7 +14,7 @@ from glasstree.data.schema import Kind, Schema, Target, Task
 from glasstree.data.table import ColumnTable
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Array, Floats, Ints
-from glasstree.kernels.threads import Threads
+from glasstree.kernels.threads import LONG_COLUMN, Threads
 from glasstree.model.statistics import rows_per_weight
 from glasstree.shards.groups import read_groups, read_times
 from glasstree.shards.recoded import between, level_weights, recoded
@@ -91,16 +91,21 @@ class Training:
         shards = self.shards.derive(recoded, between(self.schema, schema))
         return replace(self, shards=shards, schema=schema)
 
-    def without_unused_levels(self) -> "Training":
+    def level_weights(self, by_rows: bool = False) -> dict[int, Floats]:
+        """For each category column, the weight of each level, or its rows that have any weight."""
         categories = np.flatnonzero(self.schema.has_kind(Kind.CATEGORY)).tolist()
         if not categories:
+            return {}
+        sizes = {index: len(self.schema.columns[index].levels) for index in categories}
+        weights = self.shards.sum(_level_weights, sizes, by_rows)
+        return dict(zip(sizes, np.split(weights, np.cumsum([*sizes.values()])[:-1]), strict=True))
+
+    def without_unused_levels(self) -> "Training":
+        if not (by_column := self.level_weights()):
             return self
         columns = list(self.schema.columns)
-        sizes = {index: len(columns[index].levels) for index in categories}
-        ends = np.cumsum(list(sizes.values()))
-        kept = np.split(self.shards.sum(_level_weights, sizes) > 0, ends[:-1])
-        for index, flags in zip(categories, kept, strict=True):
-            levels = tuple(compress(columns[index].levels, flags))
+        for index, weights in by_column.items():
+            levels = tuple(compress(columns[index].levels, weights > 0))
             columns[index] = replace(columns[index], levels=levels)
         return self.with_schema(replace(self.schema, columns=tuple(columns)))
 
@@ -138,10 +143,8 @@ class Training:
             totals = self.shards.sum(class_totals, len(target.classes))
             factors = class_factors(class_weight, target.classes, totals)
             factors = factors * max(1.0, min(self.n_rows, totals.sum()) / (factors @ totals))
-            target, total = (
-                replace(target, class_weight=tuple(factors.tolist())),
-                float(factors @ totals),
-            )
+            target = replace(target, class_weight=tuple(factors.tolist()))
+            total = float(factors @ totals)
         return replace(self, shards=self.shards.derive(reweighted, factors, total), target=target)
 
 
@@ -158,5 +161,8 @@ def _arrays(shard: Shard, columns: Ints) -> list[Array]:
     return [shard.y, shard.weights, *map(shard.table.column, columns.tolist())]
 
 
-def _level_weights(shard: Shard, sizes: dict[int, int]) -> Floats:
-    return np.concatenate([level_weights(shard, index, size) for index, size in sizes.items()])
+def _level_weights(shard: Shard, sizes: dict[int, int], by_rows: bool) -> Floats:
+    shard = replace(shard, weights=np.sign(shard.weights)) if by_rows else shard
+    work = len(shard.y) * len(sizes) * 3 * (len(shard.y) >= LONG_COLUMN)
+    found = shard.threads.map(lambda pair: level_weights(shard, *pair), [*sizes.items()], work)
+    return np.concatenate(found)
