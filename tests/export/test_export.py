@@ -1,11 +1,13 @@
 import csv
 import io
 import json
+import math
 import re
 import subprocess
 import sys
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from glasstree import GlasstreeError, GlasstreeWarning, errors, export
@@ -83,6 +85,14 @@ def test_the_python_export_reads_rows_of_text_as_from_a_csv_file():
     rows = csv.DictReader(io.StringIO(frame.write_csv()))
     with pytest.warns(GlasstreeWarning):
         assert [module["scores"](row) for row in rows] == tree.scores(frame).tolist()
+
+
+def test_the_python_export_takes_the_blanks_of_pandas():
+    for seed in range(6):
+        tree, module = with_codes(random_tree("logit", seed, 30), seed), {}
+        exec(export(tree, "python"), module)
+        blanks = [dict.fromkeys(tree.schema.names, own) for own in (None, pd.NA, pd.NaT, math.nan)]
+        assert len({module["scores"](row)[0] for row in blanks}) == 1
 
 
 def test_the_python_export_refuses_clock_times_where_training_had_a_zone():

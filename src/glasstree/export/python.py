@@ -14,18 +14,18 @@ _READERS = {
     "_number": '''
 def _number(value):
     """NaN stands for a missing value, and fails every comparison."""
-    return math.nan if value is None or value == "" else float(value)
+    return math.nan if _is_missing(value) or value == "" else float(value)
 ''',
     "_boolean": '''
 def _boolean(value):
     """0 or 1, or NaN for a missing value."""
-    text = str(value).lower()
+    text = "" if _is_missing(value) else str(value).lower()
     return float({"false": 0, "true": 1, "none": math.nan, "": math.nan}.get(text, text))
 ''',
     "_text": '''
 def _text(value):
     """Categories are compared as text."""
-    if value is None or value != value:
+    if _is_missing(value):
         return None
     if isinstance(value, decimal.Decimal):  # 4.50 is the category 4.5.
         value = int(value) if value == value.to_integral_value() else float(value)
@@ -34,7 +34,7 @@ def _text(value):
     "_microseconds": '''
 def _microseconds(value):
     """The length of a duration, or the time since midnight or 1970. No time zone means UTC."""
-    if value is None or value != value or value == "":
+    if _is_missing(value) or value == "":
         return math.nan
     if isinstance(value, str):
         value = (datetime.time if value[2:3] == ":" else datetime.datetime).fromisoformat(value)
@@ -48,10 +48,15 @@ def _microseconds(value):
     return float(value // datetime.timedelta(microseconds=1))
 ''',
 }
+_IS_MISSING = '''
+def _is_missing(value):
+    """None, NaN, NaT, or pandas' NA, whose comparisons have no truth value."""
+    return value is None or type(value).__name__ == "NAType" or value != value
+'''
 _BLANKED = '''
 def _blanked(value, codes):
     """These codes stand for a missing value."""
-    return math.nan if value in codes else value
+    return math.nan if _is_missing(value) or value in codes else value
 '''
 _ZONED = '''
 def _zoned(value, column):
@@ -122,7 +127,7 @@ def render(program: Program) -> str:
     parts = ["\n".join(top), *_answers(program), *[_POINTS] * program.has_points, "\n".join(model)]
     if count := program.reasons.count:
         parts += [_REASONS.format(count=count), "\n".join(_reason_lines(program))]
-    parts += [_READERS[name] for name in readers]
+    parts += [_READERS[name] for name in readers] + [_IS_MISSING] * bool(readers)
     if any(i.column.missing and not i.column.kind.has_levels for i in program.inputs):
         parts.append(_BLANKED)
     parts += [_ZONED] * any(input.needs_zone for input in program.inputs)
