@@ -88,8 +88,9 @@ def test_a_leaf_of_a_handful_of_new_rows_keeps_no_mean_of_them():
     tree, X, y = fitted("TreeRegressor")
     leaves = tree.apply(X)
     kept = (leaves != leaves[0]) | (np.arange(len(y)) == 0)
-    new = edit(tree, X.filter(kept), y[kept])
-    assert new.rows[leaves[0]] == 1
+    with pytest.warns(gt.GlasstreeWarning, match="leaves out 1 row "):
+        new = edit(tree, X.filter(kept), y[kept])
+    assert new.rows[leaves[0]] == 0
     assert not np.isclose(np.hstack([new.values, new.stats]), y[0]).any()
 
 

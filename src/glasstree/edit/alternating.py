@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from glasstree.data.schema import Kind
-from glasstree.edit.columns import fewest_rows, has_blanks
+from glasstree.edit.columns import has_blanks
 from glasstree.edit.draft import Draft
+from glasstree.edit.privacy import fewest_rows
 from glasstree.edit.regions import Region, Step, holds, node_regions, steps_to
 from glasstree.kernels.arrays import Floats
 from glasstree.model.banding import Banding

@@ -9,16 +9,13 @@ import numpy as np
 from glasstree.data.frames import describe
 from glasstree.data.inputs import Columns, open_input
 from glasstree.data.schema import Column, Kind, Target
+from glasstree.edit.privacy import fewest_rows
 from glasstree.errors import GlasstreeError, collecting_warnings, suggestion
-from glasstree.model.banding import Banding
+from glasstree.model.banding import blanks_in
 from glasstree.model.tree import Tree
-from glasstree.shards.privacy import FEWEST_CASES, SMALL_TABLE, without_rare_texts
+from glasstree.shards.privacy import without_rare_texts
 from glasstree.shards.seam import InMemory, Shard
 from glasstree.shards.training import Training
-
-
-def fewest_rows(n_rows: float) -> int:
-    return FEWEST_CASES if n_rows >= SMALL_TABLE else 1
 
 
 def names_in(tree: Tree, X: Any) -> list[str]:
@@ -79,5 +76,5 @@ def check_testable(column: Column) -> None:
 
 
 def has_blanks(shard: Shard, place: int, column: Column) -> bool:
-    banding = Banding.parting(place, column, [])
-    return bool(shard.weights[banding.locate(shard.table.column(place)) == banding.blank].any())
+    blanks = blanks_in(column, shard.table.column(place))
+    return blanks is not None and bool(shard.weights[blanks].any())

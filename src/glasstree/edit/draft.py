@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from glasstree.edit.regions import Region, Step, as_range, node_regions, region_text, steps_to
+from glasstree.edit.regions import Region, Step, node_regions, region_text, steps_to
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Bools, Ints
 from glasstree.model.allowed import Allowed, allowed_by
-from glasstree.model.banding import Banding
+from glasstree.model.banding import Condition, blanks_in
 from glasstree.model.edits import lifted, surviving
 from glasstree.model.splits import Branch, Splits, Test
 from glasstree.model.tree import Tree
@@ -104,9 +104,8 @@ class Draft(EditableTree):
 
     def _allows(self, place: int, allowed: Allowed) -> Bools:
         column = self.tree.schema.columns[place]
-        banding = Banding.parting(place, column, [allowed := as_range(column, allowed)])
-        inside = np.array(banding.inside(allowed))
-        return np.asarray(inside.take(banding.locate(self.shard.table.column(place))))
+        values = self.shard.table.column(place)
+        return Condition(place, column, allowed).holds(values, blanks_in(column, values))
 
     def text(self, region: Region) -> str:
         return region_text(self.tree.schema, region)

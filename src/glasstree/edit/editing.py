@@ -11,6 +11,7 @@ from glasstree.edit.columns import with_columns
 from glasstree.edit.draft import Draft
 from glasstree.edit.fixing import fixings
 from glasstree.edit.given_bands import listed
+from glasstree.edit.privacy import without_small_bands
 from glasstree.edit.rates import recorded, with_base_rate, with_calibration, with_threshold
 from glasstree.edit.refitting import refitted
 from glasstree.edit.regions import node_regions, nodes_at, region_of
@@ -122,6 +123,7 @@ def edit(
         if shard and not only_rescales:
             tree = marked_complete(profiled(tree, InMemory(shard)))
         elif shard and (recalibrate or base_rate is not None):
+            shard = without_small_bands(shard, tree, before)
             tree = profiled(recounted(tree, shard), InMemory(shard))
     noted = (replace(change, note=note) for change in tree.history[len(before.history) :])
     return replace(tree, history=(*before.history, *noted))
@@ -166,7 +168,8 @@ def _with_rows(
         edits.append(_regrown(draft, before, regrown, growing))
     tree = recorded(without_untested_texts(draft.tree), *edits)
     tree = recorded(tree, *fixings(tree, fix))
-    return draft.shard, refitted(tree, before, structure.add, draft.shard)
+    shard = without_small_bands(draft.shard, tree, before)
+    return shard, refitted(tree, before, structure.add, shard)
 
 
 def _regrown(draft: Draft, before: Tree, places: list[Any], names: list[str]) -> Edit:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from glasstree.data.schema import Column, Kind
-from glasstree.edit.columns import fewest_rows
 from glasstree.edit.draft import Draft
+from glasstree.edit.privacy import fewest_rows
 from glasstree.edit.rule_text import level_of, threshold_of
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Floats

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from glasstree.edit.columns import fewest_rows
 from glasstree.edit.draft import Draft
+from glasstree.edit.privacy import fewest_rows
 from glasstree.edit.regions import Region, node_regions, steps_to
 from glasstree.errors import GlasstreeError, option
 from glasstree.kernels.arrays import Floats

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from glasstree.edit.columns import fewest_rows
 from glasstree.edit.fixing import check_held
 from glasstree.edit.monotone import check_leaves, check_rules
+from glasstree.edit.privacy import fewest_rows
 from glasstree.edit.rates import recorded
 from glasstree.errors import GlasstreeError
 from glasstree.losses import surrogate_for

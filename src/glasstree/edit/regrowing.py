@@ -9,8 +9,9 @@ import numpy as np
 from glasstree.convert import as_tree
 from glasstree.data.schema import Kind, Schema, Task
 from glasstree.data.table import ColumnTable
-from glasstree.edit.columns import fewest_rows, names_in, with_columns
+from glasstree.edit.columns import names_in, with_columns
 from glasstree.edit.draft import Draft
+from glasstree.edit.privacy import fewest_rows
 from glasstree.edit.regions import node_regions, nodes_at
 from glasstree.edit.rows import labelled
 from glasstree.errors import GlasstreeError, collecting_warnings

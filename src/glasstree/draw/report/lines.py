@@ -22,6 +22,7 @@ from glasstree.model.amounts import (
 from glasstree.model.card import Card, CardTable
 from glasstree.model.column_text import count_columns, heading_text
 from glasstree.model.counting import COUNT, TOTAL, WEIGHT
+from glasstree.model.disclosure import without_small_means
 from glasstree.model.text import (
     MISSING_MARK,
     ROOT,
@@ -51,8 +52,12 @@ def band_table(evidence: Evidence, card: Card, scorecard: Scorecard | None) -> T
         columns.append(_points_column(np.concatenate([nodes[:1], *bands])))
     columns += count_columns(tree, card)
     if not evidence.is_training:
-        sizes = np.cumsum([len(table.banding) for table in tree.band_tables], dtype=int)
-        sums = dict(zip(tree.band_tables, np.split(evidence.bands, sizes), strict=False))
+        bandings, by_band = [table.banding for table in tree.band_tables], evidence.bands
+        sizes = list(map(len, bandings))
+        if bandings and not (tree.target.classes or tree.target.event):
+            by_band = without_small_means(by_band, tree, bandings, sizes, FEWEST_ROWS)
+        by_table = np.split(by_band, np.cumsum(sizes, dtype=int))
+        sums = dict(zip(tree.band_tables, by_table, strict=False))
         listed = (sums[own.table][own.listed] for own in card.tables)
         columns += _measured_columns(tree, np.vstack([evidence.nodes[:1], *listed]))
 
