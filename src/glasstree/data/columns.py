@@ -76,7 +76,7 @@ def _nested(name: str) -> NestedError:
 
 
 def read_column(name: str, column: Any) -> Numbers | Coded:
-    """`column` is a NumPy vector, or a series of pandas, polars or Arrow.
+    """`column` is a NumPy vector, or a series or an array of pandas, polars or Arrow.
 
     Integers that are too long for float64 come as `Coded`, since they may yet be labels or levels.
     """
@@ -85,7 +85,10 @@ def read_column(name: str, column: Any) -> Numbers | Coded:
     polars = sys.modules.get("polars")
     if polars and isinstance(column, polars.Series):
         return _read_polars(name, column)
-    return _read_pandas(name, column) if hasattr(column, "iloc") else _read_arrow(name, column)
+    if hasattr(column, "iloc"):
+        is_plain = isinstance(column.dtype, np.dtype)
+        return read_column(name, column.to_numpy() if is_plain else column.array)
+    return _read_pandas(name, column) if hasattr(column, "dtype") else _read_arrow(name, column)
 
 
 def is_missing(value: Any) -> bool:
@@ -122,6 +125,9 @@ def _read_vector(name: str, vector: Array) -> Numbers | Coded:
         raise GlasstreeError(f"Complex data not supported: column {name!r}.")
     if family in "US" and len(vector) > _FEW_ROWS and (coded := _read_few_strings(vector)):
         return coded
+    is_text = family == "O" and len(vector) > _FEW_ROWS and isinstance(vector[0], str)
+    if is_text and "pandas" in sys.modules:
+        return _factorized(name, vector)
     return _read_objects(name, vector.tolist())
 
 
@@ -176,12 +182,10 @@ def _read_objects(name: str, values: list[Any]) -> Numbers | Coded:
     return Coded(np.fromiter(map(codes.__getitem__, values), np.intp, len(values)), distinct)
 
 
-def _read_pandas(name: str, series: Any) -> Numbers | Coded:
-    dtype = series.dtype
-    text = dtype.kind == "O" and len(series) > _FEW_ROWS and isinstance(series.iat[0], str)
-    if isinstance(dtype, np.dtype) and not text:
-        return _read_vector(name, series.to_numpy())
-    array = series.array
+def _read_pandas(name: str, array: Any) -> Numbers | Coded:
+    dtype = array.dtype
+    if isinstance(dtype, np.dtype):
+        return _read_vector(name, np.asarray(array))
     if hasattr(dtype, "ordered"):
         declared = Kind.ORDERED if dtype.ordered else Kind.CATEGORY
         return Coded(array.codes, dtype.categories.tolist(), declared)
@@ -196,8 +200,12 @@ def _read_pandas(name: str, series: Any) -> Numbers | Coded:
     if dtype.kind in "iufb":
         missing = array.isna()
         return _with_gaps(_read_vector(name, array[~missing].to_numpy(dtype.numpy_dtype)), missing)
+    return _factorized(name, array)
+
+
+def _factorized(name: str, array: Any) -> Coded:
     try:
-        codes, distinct = series.factorize()
+        codes, distinct = sys.modules["pandas"].factorize(array)
     except TypeError:
         raise _nested(name) from None
     return Coded(codes, distinct.tolist())
@@ -209,12 +217,12 @@ def _read_arrow(name: str, column: Any) -> Numbers | Coded:
     if isinstance(column, pa.Array):
         column = pa.chunked_array([column])
     dtype, declared = column.type, None
-    if pa.types.is_dictionary(dtype):
-        declared = Kind.ORDERED if dtype.ordered else Kind.CATEGORY
-    elif dtype in (pa.string(), pa.large_string()):
-        if len(column) < _FEW_ROWS:
+    if pa.types.is_large_string(dtype) or pa.types.is_string(dtype):
+        if len(column) < _FEW_ROWS // 4:
             return _read_objects(name, column.to_pylist())
         column = column.dictionary_encode()
+    elif pa.types.is_dictionary(dtype):
+        declared = Kind.ORDERED if dtype.ordered else Kind.CATEGORY
     elif (pa.types.is_integer(dtype) or pa.types.is_floating(dtype)) and (
         len(column) < _MANY_ROWS and not column.null_count
     ):
@@ -225,7 +233,7 @@ def _read_arrow(name: str, column: Any) -> Numbers | Coded:
         import polars as pl
 
         return _read_polars(name, pl.Series(column))
-    coded = column.combine_chunks()
+    coded = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     indices = coded.indices.cast("int32").fill_null(-1) if coded.null_count else coded.indices
     distinct = coded.dictionary.to_pylist()
     if None in distinct:

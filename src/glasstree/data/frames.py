@@ -78,8 +78,8 @@ def _read(
     source: Columns, places: Sequence[int], names: list[str], threads: Threads
 ) -> Iterator[Numbers | Coded]:
     """Several at a time: Arrow and polars number a column's texts without holding the GIL."""
-    # pandas builds its index of names on first use, so columns are fetched by one thread.
-    columns = list(zip(names, map(source.column, places), strict=True))
+    # pandas is not thread-safe, so columns are fetched by one thread.
+    columns = list(zip(names, map(source.array or source.column, places), strict=True))
     for part in spans(len(columns), max(2 * threads.count, _VALUES_AT_ONCE // (source.n_rows + 1))):
         work = source.n_rows * (part.stop - part.start) * 8 * (source.n_rows >= LONG_COLUMN)
         yield from threads.map(lambda pair: read_column(*pair), columns[part], work)

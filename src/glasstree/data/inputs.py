@@ -28,6 +28,8 @@ class Columns:
     named: bool = True
     as_matrix: Callable[[], MatrixTable | None] = lambda: None
     """All the columns at once, where they are numbers that already lie in one matrix."""
+    array: Callable[[int], Any] | None = None
+    """A quicker way than `column` to a column's values, without its name and index."""
 
     def __post_init__(self) -> None:
         check_width(len(self.names))
@@ -141,23 +143,26 @@ def is_series(values: Any) -> bool:
 
 
 def _open_pandas(X: Any) -> Columns:
-    labels = X.columns.tolist()
-    plain = X.columns.is_unique and X.columns.nlevels == 1 and X.columns.dtype != bool
+    names = list(map(str, X.columns.tolist()))
 
     def column(index: int) -> Any:
-        return X[labels[index]] if plain else X.iloc[:, index]
+        return X.iloc[:, index]
+
+    # Making a Series takes longer than encoding a short column. pandas has no public way round it.
+    array = getattr(X, "_get_column_array", column)
 
     def as_matrix() -> MatrixTable | None:
-        dtype, *others = set(X.dtypes.tolist()) or [None]
-        if others or not (isinstance(dtype, np.dtype) and dtype.kind == "f"):
+        if not (names and isinstance(dtype := array(0).dtype, np.dtype) and dtype.kind == "f"):
+            return None
+        if set(X.dtypes.tolist()) != {dtype}:
             return None
         if X.size >= _SMALL:  # pandas does not say if `to_numpy` copies, but the columns show it.
-            owners = [column(index).to_numpy().base for index in (0, len(labels) // 2, -1)]
+            owners = [np.asarray(array(at)).base for at in (0, len(names) // 2, len(names) - 1)]
             if not all(owner is owners[0] is not None for owner in owners):
                 return None
         return MatrixTable(X.to_numpy())
 
-    return Columns(list(map(str, labels)), len(X), column, as_matrix=as_matrix)
+    return Columns(names, len(X), column, as_matrix=as_matrix, array=array)
 
 
 def _open_frame(X: Any) -> Columns | None:

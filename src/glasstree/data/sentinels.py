@@ -40,29 +40,34 @@ def likely_codes(schema: Schema, table: Table) -> list[tuple[int, str]]:
     if isinstance(table, SparseTable) or not (len(numbers) and table.n_rows):
         return []
     n_rows = min(table.n_rows, _SAMPLE_ROWS, _SAMPLE_VALUES // len(numbers) + 1)
-    sample = table.subset(np.linspace(0, table.n_rows - 1, n_rows).astype(np.int64))
-    matrix, places = sample.block(slice(0, n_rows), numbers)
+    if n_rows < table.n_rows:
+        table = table.subset(np.linspace(0, table.n_rows - 1, n_rows).astype(np.int64))
+    matrix, places = table.block(slice(0, n_rows), numbers)
     matrix, least = matrix[:, places], max(_LEAST_ROWS, n_rows // 100)
     found = []
     for sign, ends in (1, np.fmin.reduce(matrix)), (-1, np.fmax.reduce(matrix)):
         shared = (np.abs(ends) >= 1) & (np.abs(ends) < 2**53) & (ends == np.round(ends))
         for place in np.flatnonzero(shared & ((matrix == ends).sum(axis=0) >= least)).tolist():
             column, values, code = schema.columns[numbers[place]], matrix[:, place], ends[place]
-            declared = np.isin(values, [*column.missing, *column.special])
-            others = values[~declared & (values != code) & ~np.isnan(values)]
-            if code not in values[declared] and _is_far_below(sign * code, sign * others):
+            others = values[sign * values > sign * code]
+            if declared := [*column.missing, *column.special]:
+                others = others[~np.isin(others, declared)]
+            if code not in declared and _is_far_below(sign * code, sign * others):
                 found.append((int(code), column.name))
     return found
 
 
 def _is_far_below(code: float, others: Floats) -> bool:
-    """Further from the least of the others than that is from their median, by a wide step. The
-    only value of its sign need only skip a whole number, as -1 does below amounts from 1.
+    """Whether the gap from `code` up to the other values is wider than their lower half. A lone
+    negative value needs only a gap of over 1, as -1 has below amounts from 1.
     """
-    distinct = np.unique(others)
-    if len(distinct) <= MANY_NUMBERS or not np.isfinite(distinct[0]):
+    least = others.min(initial=np.inf)
+    gap = least - code
+    is_only_negative = code < 0 <= least and gap > 1
+    is_beyond_half = 2 * np.count_nonzero(others < least + gap) >= len(others)
+    if not (np.isfinite(least) and (is_only_negative or is_beyond_half)):
         return False
-    if code < 0 <= distinct[0] and distinct[0] - code > 1:
-        return True
-    reach = max(np.median(others), distinct[MANY_NUMBERS]) - distinct[0]
-    return bool(distinct[0] - code > reach)
+    distinct = np.unique(others)
+    if len(distinct) <= MANY_NUMBERS:
+        return False
+    return bool(is_only_negative or gap > max(np.median(others), distinct[MANY_NUMBERS]) - least)

@@ -79,6 +79,8 @@ def check_exact(name: str, numbers: list[float]) -> None:
 
 def _parsed(text: str) -> Any:
     lowered = text.lower()
+    if lowered[:1].isalpha() and not lowered.startswith("inf"):
+        return TRUTHS.get(lowered)
     if number := _NUMBER.fullmatch(lowered):
         return int(text) if number[1] else float(text)
     with suppress(ValueError):
@@ -88,4 +90,4 @@ def _parsed(text: str) -> Any:
             return dt.datetime.fromisoformat(f"{text}-01")
         if _TIME.fullmatch(text):
             return dt.time.fromisoformat(text)
-    return TRUTHS.get(lowered)
+    return None
