@@ -130,7 +130,7 @@ def planned(
     )
     with taken_in(X, y, sample_weight, groups, task, bool(order), n_jobs, time) as given:
         if isinstance(fitters[0], Fitter):  # Its loss is the measure, but its codes are its own.
-            coded = fitters[0].with_codes(given)
+            coded = fitters[0].configured(given)
             given = coded if len(fitters) == 1 else replace(given, target=coded.target)
         training = as_evidence(given, in_place=goes_by_position(cv))
         unused = unused_columns(training)
