@@ -313,3 +313,14 @@ def test_an_arrays_schema_equals_one_that_lists_its_columns():
     assert numbered == listed == numbered == Schema.of_numbers(2) != Schema.of_numbers(3)
     assert hash(numbered) == hash(listed)
     assert (numbered.columns[-1], numbered.columns[:1]) == (Column("x1"), (Column("x0"),))
+
+
+@pytest.mark.parametrize("lazy", [True, False])
+def test_some_columns_of_a_schema_can_be_replaced(lazy):
+    schema = Schema.of_numbers(3) if lazy else Schema(tuple(Schema.of_numbers(3).columns))
+    flag, home = Column("x0", Kind.BOOLEAN), Column("x2", Kind.CATEGORY, ("a", "b"))
+    changed = schema.with_columns({0: flag}).with_columns({2: home})
+    assert list(changed.columns) == [flag, Column("x1"), home]
+    assert changed.columns[-1] == home
+    assert changed.has_kind(Kind.NUMBER).tolist() == [False, True, False]
+    assert schema.all_numbers

@@ -261,10 +261,9 @@ def _read_polars(name: str, series: Any) -> Numbers | Coded:
     if isinstance(dtype, pl.Categorical):
         return _read_polars_categorical(series)
     if dtype == pl.String and len(series) >= _FEW_ROWS:
-        series = series.cast(pl.Categorical(pl.Categories.random()))
-        distinct = series.unique().drop_nulls()
-        distinct = distinct.gather(distinct.to_physical().arg_sort())
-        return Coded(_polars_codes(series), distinct.cast(pl.String).to_list())
+        categories = pl.Categories.random()
+        coded = series.cast(pl.Categorical(categories))
+        return Coded(_polars_codes(coded), categories.to_series().to_list())
     if dtype == pl.Boolean:
         return Numbers(
             Kind.BOOLEAN, (series.cast(pl.Int8) if series.has_nulls() else series).to_numpy()
@@ -295,5 +294,9 @@ def _read_polars_categorical(series: Any) -> Coded:
 
 
 def _polars_codes(series: Any) -> Ints:
+    import polars as pl
+
     codes = series.to_physical()
-    return np.asarray((codes.cast(int).fill_null(-1) if codes.has_nulls() else codes).to_numpy())
+    return np.asarray(
+        (codes.cast(pl.Int32).fill_null(-1) if codes.has_nulls() else codes).to_numpy()
+    )

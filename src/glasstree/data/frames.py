@@ -14,7 +14,7 @@ from glasstree.kernels.threads import LONG_COLUMN, Threads, spans
 
 SERIAL = Threads(1)
 # About this many values at most are held both as read and as encoded.
-_VALUES_AT_ONCE = 1 << 21
+_VALUES_AT_ONCE = 1 << 24
 
 
 def describe(

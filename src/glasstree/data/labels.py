@@ -250,12 +250,15 @@ def _read_labels(y: Any) -> tuple[str, Coded]:
     if raw.kind.is_temporal:
         raise GlasstreeError(f"Target {name!r} holds dates or times. Make them text or numbers.")
     values = np.asarray(raw.values)
-    _refuse_missing(name, values != values)
+    if values.dtype.kind == "f":
+        _refuse_missing(name, np.isnan(values))
     if raw.kind is Kind.BOOLEAN:
         return name, Coded(values.astype(np.int8), [False, True], Kind.CATEGORY)
-    if values.dtype.kind in "iu" and len(values) and 0 <= values.min() <= values.max() < 256:
-        possible = list(range(int(values.max()) + 1))
-        return name, Coded(values.astype(np.intp, copy=False), possible, Kind.CATEGORY)
+    if values.dtype.kind in "iu" and len(values):
+        low, high = int(values.min()), int(values.max())
+        if low >= 0 and high < 256:  # The labels are their own codes.
+            declared = None if (low, high) == (0, 1) else Kind.CATEGORY  # Some may be unused.
+            return name, Coded(values.astype(np.intp, copy=False), list(range(high + 1)), declared)
     return name, Coded.of_numbers(values)
 
 

@@ -1,7 +1,7 @@
 """What a model knows of its columns and its target."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -76,14 +76,17 @@ class Column:
 class _NumberedColumns(Sequence[Column]):
     """The columns of an array, made only when asked for: it may have a million."""
 
-    def __init__(self, count: int) -> None:
-        self._indices = range(count)
+    def __init__(self, count: int, changed: Mapping[int, Column]) -> None:
+        self._indices, self.changed = range(count), changed
 
     def __len__(self) -> int:
         return len(self._indices)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._all[index] if isinstance(index, slice) else Column(f"x{self._indices[index]}")
+        if isinstance(index, slice):
+            return self._all[index]
+        index = self._indices[index]
+        return self.changed.get(index) or Column(f"x{index}")
 
     def __iter__(self) -> Iterator[Column]:
         return iter(self._all)
@@ -117,12 +120,22 @@ class Schema:
     def has_kind(self, *kinds: Kind) -> Bools:
         """Whether each column is of one of these kinds. For an array this makes no `Column`."""
         if isinstance(self.columns, _NumberedColumns):
-            return np.full(len(self.columns), Kind.NUMBER in kinds)
+            found = np.full(len(self.columns), Kind.NUMBER in kinds)
+            changed = self.columns.changed
+            found[list(changed)] = [column.kind in kinds for column in changed.values()]
+            return found
         return np.array([column.kind in kinds for column in self.columns], bool)
+
+    def with_columns(self, changed: Mapping[int, Column]) -> "Schema":
+        """A copy with new columns at these positions."""
+        old = self.columns
+        if isinstance(old, _NumberedColumns):
+            return replace(self, columns=_NumberedColumns(len(old), {**old.changed, **changed}))
+        return replace(self, columns=tuple(changed.get(at, own) for at, own in enumerate(old)))
 
     @classmethod
     def of_numbers(cls, count: int) -> "Schema":
-        return cls(_NumberedColumns(count), named=False)
+        return cls(_NumberedColumns(count, {}), named=False)
 
 
 class Task(StrEnum):

@@ -55,9 +55,10 @@ class MatrixTable(Table):
         self.n_rows = len(matrix)
 
     def block(self, rows: slice, columns: Ints) -> tuple[Floats, Ints]:
-        if self.matrix.dtype == np.float64:
-            return self.matrix[rows], columns
-        return self.matrix[rows, columns].astype(np.float64), np.arange(len(columns))
+        block = self.matrix[rows]
+        if block.dtype == np.float64 or 2 * len(columns) >= block.shape[1]:
+            return block.astype(np.float64, copy=False), columns
+        return block[:, columns].astype(np.float64), np.arange(len(columns))
 
     def take(self, rows: Ints, columns: Ints) -> Floats:
         return np.asarray(self.matrix[rows, columns], np.float64)
@@ -66,7 +67,9 @@ class MatrixTable(Table):
         return np.asarray(self.matrix[:, index], np.float64)
 
     def subset(self, rows: Ints) -> Table:
-        return MatrixTable(self.matrix[rows])
+        # `take` is twice as fast as indexing, but would first copy a matrix of any other layout.
+        can_take = self.matrix.flags.c_contiguous and rows.dtype != bool
+        return MatrixTable(self.matrix.take(rows, axis=0) if can_take else self.matrix[rows])
 
 
 class Deferred:
