@@ -50,7 +50,7 @@ def _dealt_as_cases(training: Training, repeats: Repeats) -> Training:
     parts = training.shards.gather(_rows, usable_columns(training), bool(training.target.classes))
     keys, outcomes, labels, weights = map(np.concatenate, zip(*parts, strict=True))
     firsts, patterns = _first_appearances(keys + outcomes, weights)
-    totals = np.bincount(patterns, weights, len(firsts) + 1)[:-1]
+    totals = np.bincount(patterns, weights, len(firsts) + 1)[:-1].astype(np.float64)
     if repeats.by_chance:
         cases = totals / np.array(repeats.units or [1.0]).take(labels[firsts], mode="clip")
     else:

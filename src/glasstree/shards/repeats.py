@@ -67,7 +67,7 @@ class _Patterns:
         if len(firsts) == len(numbers):
             return self
         amounts = self.weights, self.n_rows, self.fractional, self.ones
-        sums = (np.bincount(numbers, own) for own in amounts)
+        sums = (np.bincount(numbers, own).astype(np.float64) for own in amounts)
         return _Patterns(self.keys[firsts], self.values[firsts], self.labels[firsts], *sums)
 
 
