@@ -22,19 +22,24 @@ class Parts(InMemory):
 
 def made_up(form, seed, n_splits=15):
     tree = with_codes(random_tree(form, seed, n_splits), seed)
-    table, rng = probed(tree, seed, 300), np.random.default_rng(seed)
+    table, rng = probed(tree, seed, 100), np.random.default_rng(seed)
     n, n_classes = table.n_rows, len(tree.target.classes)
     y = rng.integers(n_classes, size=n) if n_classes else rng.normal(size=n)
-    return tree, Shard(table, y, rng.integers(4, size=n) / 2)
+    return tree, with_no_small_band(Shard(table, y, rng.integers(4, size=n) / 2), tree)
+
+
+def with_no_small_band(shard, tree):
+    """The means of amounts are exact only then. tests/model/test_disclosure.py has the others."""
+    return shard.subset(np.arange(len(shard.y)).repeat(1 if tree.target.classes else 5))
 
 
 def assert_right(counts, bins, shard, n_classes):
     for band, (rows, outcomes) in enumerate(zip(counts.rows, counts.outcomes, strict=True)):
         weights = shard.weights * (bins == band)
         assert rows == weights.sum()
-        if not rows or (not n_classes and np.count_nonzero(weights) < 5):
+        if not rows:
             assert np.isnan(outcomes).all()
-        elif n_classes or not np.isnan(outcomes[0]):  # A merged band may hold a withheld one.
+        else:
             observed = np.eye(n_classes)[shard.y] if n_classes else shard.y[:, None]
             assert outcomes == pytest.approx(weights @ observed / rows)
 
@@ -86,7 +91,9 @@ def test_a_sparse_table_is_counted_like_a_dense_one(form):
     tree, rng = random_tree(form, 0, 8, kinds=[Kind.NUMBER]), np.random.default_rng(0)
     X = rng.choice([0, 0, 0, np.nan, *tree.splits.threshold], (300, 4))
     shard = Shard(tree.encode(X), rng.integers(2, size=300), rng.integers(4, size=300) / 2)
-    assert_counted(profiled(tree, InMemory(replace(shard, table=tree.encode(csr_array(X))))), shard)
+    shard = with_no_small_band(shard, tree)
+    sparse = replace(shard, table=tree.encode(csr_array(shard.table.matrix)))
+    assert_counted(profiled(tree, InMemory(sparse)), shard)
 
 
 def test_a_moved_threshold_has_no_counts():

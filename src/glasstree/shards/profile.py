@@ -8,7 +8,8 @@ from glasstree.data.outcomes import observed
 from glasstree.kernels.arrays import Floats
 from glasstree.model.banding import Banding, Condition
 from glasstree.model.bands import whole_bandings
-from glasstree.model.counting import COUNT, TOTAL, Outcomes, counts_of, sum_by_band
+from glasstree.model.counting import COUNT, Outcomes, counts_of, sum_by_band
+from glasstree.model.disclosure import without_small_means
 from glasstree.model.profile import Histogram, Profile, fingerprint, main_score, score_bins
 from glasstree.model.risk import total_edges
 from glasstree.model.statistics import rows_per_weight
@@ -33,7 +34,7 @@ def profiled(tree: Tree, shards: Shards[Shard]) -> Tree:
     if by_class:
         sums = sums * rows_per_weight(tree.target)
     elif not tree.target.event and sums[-sizes[-1] :, COUNT].sum() >= SMALL_TABLE:
-        sums[sums[:, COUNT] < FEWEST_CASES, TOTAL] = np.nan
+        sums = without_small_means(sums, tree, bandings, sizes, FEWEST_CASES)
     counts = counts_of(sums, by_class, sizes)
     scores, *totals = map(Histogram, edges, counts[len(bandings) :])
     counted = tuple(zip(bandings, counts, strict=False))
