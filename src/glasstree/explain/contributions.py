@@ -1,5 +1,6 @@
 """Each row's score, taken apart."""
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -16,11 +17,10 @@ from glasstree.explain.routes import (
     tested_names,
 )
 from glasstree.explain.tables import Repeated, frame_like
-from glasstree.kernels.arrays import Floats, Ints
+from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.threads import Threads
 from glasstree.model.banding import locate_rows
-from glasstree.model.bands import BandTable
-from glasstree.model.card import card_of, is_bedside
+from glasstree.model.card import Card, card_of, is_bedside
 from glasstree.model.text import ROOT
 from glasstree.model.tree import Tree
 
@@ -76,69 +76,70 @@ def explain(
 
 def _by_rule(tree: Tree, table: Table, outputs: Ints, threads: Threads) -> Parts:
     visits = Visits.of(tree, table, threads)
-    added, nodes = steps(tree), visits.nodes
-
-    def contributions() -> Any:
-        if len(outputs) and outputs.min() == outputs.max():
-            return added[:, outputs[0]].take(nodes)
-        cells = visits.spread(np.multiply(outputs, len(added), dtype=np.intp))
-        return added.T.take(np.add(cells, nodes, out=cells))
-
-    return np.diff(visits.starts), {
+    nodes, counts = visits.nodes, np.diff(visits.starts)
+    return counts, {
         "node": nodes,
-        "rule": lambda: Repeated.worded(nodes, tree.rule_texts.of_node),
-        "contribution": contributions,
+        "rule": lambda: Repeated.worded(nodes, rule=tree.rule_texts.of_node)["rule"],
+        "contribution": partial(_added, steps(tree), nodes, outputs, counts),
     }
 
 
 def _by_band(tree: Tree, table: Table, outputs: Ints, threads: Threads) -> Parts:
-    tables, lines, added = _card_lines(tree, table, outputs, threads)
-    texts = [(f"({ROOT})", "", "")]
-    for own in tables:
-        name, within = own.banding.column.name, own.within_text
-        texts += [(name, within, band.text) for band in own.bands]
-    met = lines >= 0
-    return met.sum(axis=1), {
-        **{
-            name: Repeated.worded(lines[met], column.__getitem__)
-            for name, column in zip(
-                ("column", "within", "band"), zip(*texts, strict=True), strict=True
-            )
-        },
-        "contribution": added[met],
-    }
-
-
-def _card_lines(
-    tree: Tree, table: Table, outputs: Ints, threads: Threads
-) -> tuple[list[BandTable], Ints, Floats]:
-    """The printed tables. Then, for rows × (the start and each table), the row's line, counted
-    through all tables or -1 for none, and what that adds.
-    """
     card = card_of(tree)
-    tables, values = [own.table for own in card.tables], [own.values for own in card.tables]
-    lines, first = np.zeros((table.n_rows, len(tables) + 1), np.intp), 1
-    for at, bands in enumerate(locate_rows([own.banding for own in tables], table, threads)):
-        lines[:, at + 1] = np.where(bands < len(values[at]), bands + np.intp(first), -1)
-        first += len(values[at])
-    added = np.vstack([card.start, *values, 0 * card.start])
+    names, within, bands = [f"({ROOT})"], [""], [""]
+    for own, *_ in card.tables:  # With a line for the rows that it does not apply to.
+        names += [own.banding.column.name] * (len(own.bands) + 1)
+        within += [own.within_text] * (len(own.bands) + 1)
+        bands += [*(band.text for band in own.bands), ""]
+    lines, added = _card_lines(tree, card, table, threads)
+    counts: Any = lines.shape[1]
+    if any(own.table.banding.within for own in card.tables):
+        outside = np.cumsum([len(own.values) + 1 for own in card.tables], dtype=lines.dtype)
+        met = lines != np.append(outside[-1:], outside)
+        lines, counts = lines[met], np.einsum("ij->i", met, dtype=np.int64)
+    lines = lines.ravel().astype(np.intp)
+    words = {"column": names, "within": within, "band": bands}
+    texts = Repeated.worded(lines, **{name: own.__getitem__ for name, own in words.items()})
+    return counts, {**texts, "contribution": partial(_added, added, lines, outputs, counts)}
+
+
+def _card_lines(tree: Tree, card: Card, table: Table, threads: Threads) -> tuple[Array, Floats]:
+    """Rows × (the start and each table): the row's line, counted through all tables. And lines ×
+    outputs: what each adds. A table's last line is for the rows that it does not apply to.
+    """
+    padded = (np.vstack([own.values, 0 * card.start]) for own in card.tables)
+    added = np.vstack([card.start, *padded])
     if tree.target.is_binary:
         other = -added if tree.alternating else (np.arange(len(added)) == 0)[:, None] - added
         added = np.hstack([other, added] if tree.target.positive else [added, other])
-    return tables, lines, added[lines, outputs[:, None]]
+    lines, first = np.zeros((len(card.tables) + 1, table.n_rows), np.min_scalar_type(len(added))), 1
+    bandings = [own.table.banding for own in card.tables]
+    for at, bands in enumerate(locate_rows(bandings, table, threads)):
+        np.add(bands, first, out=lines[at + 1], dtype=lines.dtype, casting="unsafe")
+        first += len(bandings[at]) + 1
+    return lines.T.copy(), added
+
+
+def _added(added: Floats, lines: Ints, outputs: Ints, counts: Any) -> Floats:
+    """What each line adds to its row's output. `counts` says how many lines each row has."""
+    if len(outputs) and outputs.min() == outputs.max():
+        return added[:, outputs[0]].take(lines)
+    cells = np.multiply(outputs, len(added), dtype=np.intp).repeat(counts)
+    return added.T.take(np.add(cells, lines, out=cells))
 
 
 def _by_column(tree: Tree, table: Table, outputs: Ints, threads: Threads) -> Parts:
     totals: Floats
     if is_bedside(tree):  # Its printed tables count from 0, which its nodes do not.
-        tables, _, added = _card_lines(tree, table, outputs, threads)
-        places = tree.router.columns.searchsorted([own.banding.place for own in tables]) + 1
-        totals = added @ np.eye(len(tree.router.columns) + 1)[[0, *places]]
+        card = card_of(tree)
+        lines, added = _card_lines(tree, card, table, threads)
+        places = tree.router.columns.searchsorted([t.table.banding.place for t in card.tables]) + 1
+        totals = added[lines, outputs[:, None]] @ np.eye(len(tree.router.columns) + 1)[[0, *places]]
     else:
         visits = Visits.of(tree, table, threads)
         totals = visits.totals(steps(tree), outputs, column_places(tree), threads)
     names = [f"({ROOT})", *tested_names(tree)]
-    texts = Repeated.worded(np.arange(len(names)), names.__getitem__)
+    texts = Repeated.worded(np.arange(len(names)), column=names.__getitem__)["column"]
     return len(names), {
         "column": lambda: Repeated(texts.values, np.tile(texts.positions, len(outputs))),
         "contribution": totals.ravel(),

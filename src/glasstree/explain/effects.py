@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.data.table import Table
-from glasstree.explain.routes import Visits, column_places, steps
+from glasstree.explain.routes import column_places, steps
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.threads import Threads
+from glasstree.kernels.visits import rank_places
 from glasstree.model.allowed import Allowed
 from glasstree.model.banding import Banding, Condition, by_blocks
 from glasstree.model.links import Link
@@ -22,17 +23,25 @@ from glasstree.model.tree import Tree
 
 
 class Ranked(NamedTuple):
-    """Rows × ranks. A row that has run out of reasons has the line -1."""
+    """An entry for each reason, by row and then by rank."""
 
-    columns: Ints
-    """Places among the tested columns."""
+    rows: Ints
+    ranks: Ints
+    """From 1."""
     lines: Ints
-    """The line that weighs most in each."""
+    """The line that weighs most in the reason's column."""
     effects: Floats
+    """Of the whole column."""
 
 
 class Effects(ABC):
-    """`sign` turns the score so that more is worse. A class is a column of `steps`."""
+    """`sign` makes a higher score the worse one. A class is a column of `steps`."""
+
+    _effects: Floats
+    """Lines or nodes × classes."""
+    _whole: Ints
+    _places: Array
+    """Of each one's column, among the tested columns."""
 
     @staticmethod
     def of(tree: Tree, sign: int) -> "Effects":
@@ -49,20 +58,34 @@ class Effects(ABC):
     @abstractmethod
     def ranked(self, table: Table, classes: Ints, top: int, threads: Threads) -> Ranked: ...
 
+    def _top(self, lines: Array, classes: Ints, top: int) -> Ranked:
+        """From any number × rows of the lines that each row meets. It changes `lines`."""
+        n_classes, n_columns = self._whole.shape[1], self._places.max(initial=0) + 1
+        lines *= n_classes
+        lines += classes.astype(lines.dtype)
+        top = min(top, int(n_columns))
+        found, effects = np.empty((3, top * len(classes)), np.int64), np.empty(top * len(classes))
+        by_line = self._places.repeat(n_classes), self._whole.ravel(), self._effects.ravel()
+        scratch = np.empty((2, n_columns), np.int64), np.empty(n_columns)
+        count = rank_places(lines, *by_line, top, *scratch, found, effects)
+        rows, ranks, strongest = found[:, :count]
+        return Ranked(rows, ranks, strongest // n_classes, effects[:count])
+
 
 class _OfBands(Effects):
-    """A line for each band of each table, and one more for the rows that the table passes by."""
+    """A line for each band of each table, and one more for the rows that it does not apply to."""
 
     def __init__(self, tree: Tree, sign: int) -> None:
         self._bandings = [table.banding for table in tree.band_tables]
         self._starts = np.cumsum([0, *(len(banding) + 1 for banding in self._bandings)])
-        self._columns = tree.router.columns.searchsorted([b.place for b in self._bandings]).tolist()
+        columns = tree.router.columns.searchsorted([banding.place for banding in self._bandings])
+        self._places = columns.repeat(np.diff(self._starts)).astype(np.uint32)
         values = sign * steps(tree)
         if tree.link is Link.SOFTMAX:  # Adding the same to every class changes nothing.
             values -= values.mean(axis=1, keepdims=True)
         padded = (np.vstack([own, 0 * own[0]]) for own in against_average(tree, values))
         self._effects = np.vstack([values[:0], *padded])
-        self._whole = _whole(self._effects, max(map(self._columns.count, self._columns), default=1))
+        self._whole = _whole(self._effects, int(np.bincount(columns).max(initial=1)))
 
     def conditions(self, line: int) -> tuple[Condition, ...]:
         at = int(self._starts.searchsorted(line, "right")) - 1
@@ -75,23 +98,13 @@ class _OfBands(Effects):
             yield from enumerate(self._whole[start : start + len(banding)], start)
 
     def ranked(self, table: Table, classes: Ints, top: int, threads: Threads) -> Ranked:
-        n_lines, n_columns = len(self._whole), len(set(self._columns))
-        effects, whole = self._effects.T.ravel(), self._whole.T.ravel()
-
         def of(rows: slice, located: list[Array]) -> Ranked:
-            offsets = classes[rows].astype(np.intp) * n_lines
-            totals, strongest = np.zeros((2, n_columns, len(offsets)), np.int64)
-            exact, seen = np.zeros(totals.shape), set()
-            for start, column, bands in zip(self._starts, self._columns, located, strict=False):
-                lines = offsets + bands + start
-                own = whole.take(lines)
-                totals[column] += own
-                exact[column] += effects.take(lines)
-                if column in seen:
-                    lines = np.where(own > whole.take(strongest[column]), lines, strongest[column])
-                strongest[column] = lines
-                seen.add(column)
-            return _top(totals.T, (strongest - offsets).T, exact.T, top)
+            lines = np.empty((len(located), rows.stop - rows.start), np.uint32)
+            for own, bands, start in zip(lines, located, self._starts.tolist(), strict=False):
+                np.add(bands, start, out=own, dtype=np.uint32)
+            ranked = self._top(lines, classes[rows], top)
+            np.add(ranked.rows, rows.start, out=ranked.rows)
+            return ranked
 
         blocks = by_blocks(self._bandings, table, threads, of)
         return Ranked(*map(np.concatenate, zip(*blocks, strict=True)))
@@ -104,6 +117,7 @@ class _OfNodes(Effects):
         self._tree, self._effects = tree, sign * steps(tree)
         self._effects[0] = 0
         self._whole = _whole(self._effects, int(tree.depths.max()))
+        self._places = np.maximum(column_places(tree) - 1, 0).astype(np.uint32)
         self._kinds = {
             place: Banding.parting(place, tree.schema.columns[place], [])
             for place in tree.router.columns.tolist()
@@ -131,34 +145,36 @@ class _OfNodes(Effects):
                     yield line, self._whole[node]
 
     def ranked(self, table: Table, classes: Ints, top: int, threads: Threads) -> Ranked:
-        tree, places = self._tree, column_places(self._tree)
-        leaves = tree.router.leaves(table, threads)
-        _, firsts, alike = np.unique(leaves, return_index=True, return_inverse=True)
-        visits, classes = Visits.of(tree, table.subset(firsts), threads), classes[firsts]
-        nodes = np.full((len(firsts), len(self._kinds) + 1), -1)
-        totals = visits.totals(self._whole.astype(float), classes, places, threads, nodes)
-        exact = visits.totals(self._effects, classes, places, threads)
-        by_leaf = _top(totals[:, 1:].astype(np.int64), nodes[:, 1:], exact[:, 1:], top)
-        columns, nodes = by_leaf.columns[alike], by_leaf.lines[alike]
-        lines = np.where(nodes < 0, -1, nodes * self._width)
-        for column, kinds in enumerate(self._kinds.values()):
-            rows, ranks = np.nonzero((columns == column) & (nodes >= 0))
-            lines[rows, ranks] += kinds.locate(table.take(rows, np.full(len(rows), kinds.place)))
-        return Ranked(columns, lines, by_leaf.effects[alike])
+        leaves = self._tree.router.leaves(table, threads)
+        by_leaf, counts, starts = self._by_leaf(leaves, classes, top)
+
+        def of(rows: slice, located: list[Array]) -> Ranked:
+            own = counts.take(leaves[rows])
+            numbers = np.arange(len(own)).repeat(own)
+            at = np.arange(len(numbers)) + (starts.take(leaves[rows]) - own.cumsum() + own)[numbers]
+            ranks, nodes, effects = (array.take(at) for array in by_leaf[1:])
+            kinds = np.array(located, np.int16).take(self._places.take(nodes) * len(own) + numbers)
+            return Ranked(numbers + rows.start, ranks, nodes * self._width + kinds, effects)
+
+        blocks = by_blocks(list(self._kinds.values()), table, threads, of)
+        return Ranked(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def _by_leaf(self, leaves: Ints, classes: Ints, top: int) -> tuple[Ranked, Ints, Ints]:
+        """The reasons of the leaves reached, as nodes, and each leaf's count and first entry."""
+        tree = self._tree
+        leaf_classes = np.full(tree.n_nodes, -1)
+        leaf_classes[leaves] = classes
+        reached = np.flatnonzero(leaf_classes >= 0)
+        paths = np.empty((tree.depths[reached].max(initial=0), len(reached)), np.uint32)
+        nodes, parents = reached, np.maximum(tree.parents, 0)
+        for level in paths:  # From the leaves up. The root, which adds nothing, fills short paths.
+            level[:], nodes = nodes, parents.take(nodes)
+        ranked = self._top(paths, leaf_classes[reached], top)
+        counts = np.bincount(reached[ranked.rows], minlength=tree.n_nodes)
+        return ranked, counts, counts.cumsum() - counts
 
     def _kinds_at(self, node: int) -> Banding:
         return self._kinds[int(self._tree.splits.column[(node - 1) // 2])]
-
-
-def _top(totals: Ints, lines: Ints, effects: Floats, top: int) -> Ranked:
-    """From rows × columns. The first column wins a tie, and only totals above 0 count."""
-    width = totals.shape[1]
-    bits = width.bit_length()
-    keys = np.ascontiguousarray(np.arange(width) - (totals << bits))
-    keys.sort(axis=1)
-    keys = keys[:, :top]
-    columns, rows = keys & ((1 << bits) - 1), np.arange(len(keys))[:, None]
-    return Ranked(columns, np.where(keys < 0, lines[rows, columns], -1), effects[rows, columns])
 
 
 def _whole(effects: Floats, most_terms: int) -> Ints:

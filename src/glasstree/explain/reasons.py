@@ -1,6 +1,7 @@
 """The columns that count most against a row, as a lender must state them."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,19 +50,14 @@ def reasons(model: Any, X: Any, top: int = 4, *, toward: Any = None, codes: Any 
     finder = _Reasons(tree, toward, codes)
     with threads_of(model) as threads:
         classes, ranked = finder.ranked(tree.encode(X, threads), top, threads)
-        found = ranked.lines >= 0
-        (rows, ranks), lines = np.nonzero(found), ranked.lines[found]
-        columns: dict[str, Any] = {
-            "row": rows,
-            "rank": ranks + 1,
-            "column": Repeated(tested_names(tree), ranked.columns[found]),
-            "text": Repeated.worded(lines, finder.text),
-            "rule": Repeated.worded(lines, finder.rule),
-            "effect": finder.sign * ranked.effects[found],
-        }
+        columns: dict[str, Any] = {"row": ranked.rows, "rank": ranked.ranks}
+        columns |= Repeated.worded(
+            ranked.lines, column=finder.column, text=finder.text, rule=finder.rule
+        )
+        columns["effect"] = np.multiply(ranked.effects, finder.sign, out=ranked.effects)
         if tree.target.classes:
-            columns["class"] = Repeated(tree.target.classes, classes[rows])
-        return frame_like(X, columns, threads, len(rows))
+            columns["class"] = lambda: Repeated(tree.target.classes, classes.take(ranked.rows))
+        return frame_like(X, columns, threads, len(ranked.rows))
 
 
 def points_and_reasons(
@@ -76,17 +72,14 @@ def points_and_reasons(
     if top:
         finder = _Reasons(tree, toward, codes)
         ranked = finder.ranked(table, top, SERIAL)[1]
-        beyond = ((0, 0), (0, top - ranked.lines.shape[1]))
-        lines = np.pad(ranked.lines + 1, beyond)  # Now 0 is no reason.
-        texts = Repeated.worded(lines, lambda line: finder.text(line - 1) if line else None)
-        places = np.pad(ranked.columns + 1, beyond) * (lines > 0)
-        for rank in range(top):
-            for suffix, values, positions in (
-                ("", [None, *tested_names(tree)], places),
-                ("_text", texts.values, texts.positions),
-            ):
-                column = pl.Series(values, dtype=pl.String).gather(positions[:, rank])
-                columns[f"reason_{rank + 1}{suffix}"] = column
+        worded = Repeated.worded(ranked.lines, column=finder.column, text=finder.text)
+        by_rank = []
+        for values, positions in ((own.values, own.positions) for own in worded.values()):
+            places = np.full((top, table.n_rows), len(values), np.uint32)
+            places[ranked.ranks - 1, ranked.rows] = positions
+            by_rank.append(map(pl.Series([*values, None], dtype=pl.String).gather, places))
+        for rank, (names, texts) in enumerate(zip(*by_rank, strict=True), 1):
+            columns |= {f"reason_{rank}": names, f"reason_{rank}_text": texts}
     return pl.DataFrame(columns)
 
 
@@ -138,6 +131,7 @@ class _Reasons:
         else:
             self.toward = {1: 0, 2: target.positive}.get(len(target.classes))
         self.effects, self._codes = Effects.of(tree, self.sign), as_codes(codes)
+        self._conditions = cache(self.effects.conditions)
         check_codes(self._codes, tree, self._bands)
 
     def ranked(self, table: Table, top: int, threads: Threads) -> tuple[Ints, Ranked]:
@@ -146,12 +140,15 @@ class _Reasons:
         if self.toward is None:
             classes = default_classes(self._tree, table, threads)
         else:
-            classes = np.full(table.n_rows, self.toward)
+            classes = np.full(table.n_rows, self.toward, np.int16)
         return classes, self.effects.ranked(table, classes, top, threads)
+
+    def column(self, line: int) -> str:
+        return self._conditions(line)[-1].column.name
 
     def text(self, line: int) -> str:
         """Such as `income is missing`, or the user's code."""
-        _, column, allowed = self.effects.conditions(line)[-1]
+        _, column, allowed = self._conditions(line)[-1]
         band = band_text(column, allowed)
         for key in ((column.name, band), (column.name, "")):
             if key in self._codes:
@@ -159,7 +156,7 @@ class _Reasons:
         return f"{name_text(column)} is {_stated(column, allowed)}"
 
     def rule(self, line: int) -> str:
-        return conditions_text(condition[1:] for condition in self.effects.conditions(line))
+        return conditions_text(condition[1:] for condition in self._conditions(line))
 
     def _bands(self) -> Iterator[tuple[str, str]]:
         for line, _ in self.effects.lines():

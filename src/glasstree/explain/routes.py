@@ -16,8 +16,6 @@ from glasstree.kernels.cells import list_marks
 from glasstree.kernels.threads import Threads
 from glasstree.model.tree import Tree, node_steps
 
-_NOT_WANTED = np.empty((0, 0), np.int64)
-
 
 @dataclass
 class Visits:
@@ -62,24 +60,14 @@ class Visits:
         """A value for each row, repeated for each of its visits."""
         return by_row.repeat(self.starts[1:] - self.starts[:-1])
 
-    def totals(
-        self,
-        values: Floats,
-        outputs: Ints,
-        places: Ints,
-        threads: Threads,
-        strongest: Ints = _NOT_WANTED,
-    ) -> Floats:
-        """Rows × places: the sum of `values` (nodes × outputs) over a row's nodes of each place.
-
-        `strongest`, of the same shape and full of -1, gets the node that adds most to each.
-        """
+    def totals(self, values: Floats, outputs: Ints, places: Ints, threads: Threads) -> Floats:
+        """Rows × places: the sum of `values` (nodes × outputs) over a row's nodes of each place."""
         totals = np.zeros((len(outputs), places.max() + 1))
         outputs, values = outputs.astype(np.intp), values.copy()  # One type, so one compilation.
 
         def add(rows: slice) -> None:
             given = (self.starts[rows.start :], self.nodes, outputs[rows], values, places)
-            visits.add_by_place(*given, totals[rows], strongest[rows])
+            visits.add_by_place(*given, totals[rows])
 
         threads.share(add, self.starts, 2)
         return totals

@@ -27,17 +27,19 @@ class Repeated:
     """How many lines in a row each position stands for."""
 
     @classmethod
-    def worded(cls, numbers: Ints, word: Callable[[int], str | None]) -> "Repeated":
-        """`word` of each of some small numbers, called once for each distinct one."""
+    def worded(cls, numbers: Ints, **words: Callable[[int], str]) -> dict[str, "Repeated"]:
+        """For each function, its text for each of some small numbers. It is called once for each
+        distinct one.
+        """
         present = np.zeros(numbers.max(initial=0) + 1, bool)
         present[numbers] = True
-        texts: dict[str | None, int] = {}
-        codes = np.zeros(len(present), np.min_scalar_type(-len(present)))
-        codes[present] = [
-            texts.setdefault(word(number), len(texts))
-            for number in np.flatnonzero(present).tolist()
-        ]
-        return cls(list(texts), codes.take(numbers))
+        distinct, columns = np.flatnonzero(present).tolist(), {}
+        for name, word in words.items():
+            texts: dict[str, int] = {}
+            codes = np.zeros(len(present), np.min_scalar_type(-len(present)))
+            codes[present] = [texts.setdefault(word(number), len(texts)) for number in distinct]
+            columns[name] = cls(list(texts), codes.take(numbers))
+        return columns
 
     def spread(self, by_position: Array) -> Array:
         """An entry for each line, from one for each position."""

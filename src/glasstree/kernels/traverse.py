@@ -2,7 +2,8 @@
 
 `records` has a row per splitter, with the fields named below. `members` holds, one after another,
 a flag per level for each set of categories; its first flag is set, and serves every other test.
-An ordinary tree has a record and a threshold per node instead, of the splitter under it.
+An ordinary tree has a record and a threshold per node instead, of the splitter under it. Its
+records lie end to end, and name the columns of `X` directly.
 """
 
 import numpy as np
@@ -14,6 +15,9 @@ TRUE, FALSE, NEITHER = 0, 1, 2
 PARENT, COLUMN, MISSING, MEMBERS, LAST_LEVEL = 0, 1, 2, 3, 4
 #: In a node's record: its true branch or, for a leaf, itself.
 NEXT = PARENT
+#: A node's record is padded to a power of two, so that finding it takes no multiplication.
+NODE_WIDTH = 8
+_WIDTH = np.uint64(NODE_WIDTH)
 
 # Rows go through all splitters in runs that stay in the processor's nearest cache.
 RUN = 64
@@ -30,7 +34,6 @@ def _outside(value: float, start: int, last: float, members: Array) -> int:
 @any_layout
 def find_leaves(
     X: Floats,
-    columns: Ints,
     records: Array,
     thresholds: Floats,
     members: Array,
@@ -52,20 +55,22 @@ def find_leaves(
         while count:
             for _ in range(3):
                 for i in range(count):
-                    at = nodes[i]
-                    value = X[rows[i], np.uint64(columns[records[at, COLUMN]])]
-                    false = int(value >= thresholds[at])
+                    node = nodes[i]
+                    at = node * _WIDTH
+                    value = X[rows[i], records[at + np.uint64(COLUMN)]]
+                    false = int(value >= thresholds[node])
                     if len(members) > 1:
-                        start, last = records[at, MEMBERS], float(records[at, LAST_LEVEL])
+                        start = records[at + np.uint64(MEMBERS)]
+                        last = float(records[at + np.uint64(LAST_LEVEL)])
                         false |= _outside(value, start, last, members) & (value == value)
                     any_missing |= value != value
-                    lacking = np.uint32(value != value) & records[at, MISSING]
-                    nodes[i] = records[at, NEXT] + np.uint32(false) + lacking
+                    lacking = np.uint32(value != value) & records[at + np.uint64(MISSING)]
+                    nodes[i] = records[at + np.uint64(NEXT)] + np.uint32(false) + lacking
             left = np.uint64(0)
             for i in range(count):
-                row, at = rows[i], nodes[i]
-                leaves[row], rows[left], nodes[left] = at, row, at
-                left += np.uint64(records[at, NEXT] != at)
+                row, node = rows[i], nodes[i]
+                leaves[row], rows[left], nodes[left] = node, row, node
+                left += np.uint64(records[node * _WIDTH + np.uint64(NEXT)] != node)
             count = int(np.int64(left))
     return any_missing
 

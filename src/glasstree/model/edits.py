@@ -59,13 +59,11 @@ def renumbered(splits: Splits, kept: Ints) -> Splits:
 
 def with_splits(tree: Tree, splits: Sequence[Split]) -> Tree:
     """The tree with more splitters after its own. Their nodes have no value and no rows yet."""
-    more = ((0, 2 * len(splits)), (0, 0))
-    return replace(
-        tree,
-        splits=Splits.of([*tree.splits, *splits]),
-        values=np.pad(tree.values, more),
-        stats=np.pad(tree.stats, more),
+    values, stats = (
+        np.concatenate([own, np.zeros((2 * len(splits), own.shape[1]))])
+        for own in (tree.values, tree.stats)
     )
+    return replace(tree, splits=tree.splits + Splits.of(splits), values=values, stats=stats)
 
 
 def lifted(tree: Tree, removed: Bools) -> tuple[Tree, Ints]:

@@ -21,6 +21,7 @@ _NO_VALUES = np.empty((0, 0))
 
 #: Makes a result for each row. It runs on a block at a time, in the threads and in the cache.
 Finish = Callable[[Array], Array]
+_Packed = tuple[Array, Floats, Array]
 
 
 def alike(marks: Array, labels: Ints | None = None) -> tuple[Ints, Ints]:
@@ -55,6 +56,8 @@ class Router:
                 members[start + level] = 1
         self._packed = (records, thresholds, np.frombuffer(members, np.uint8))
         self._splits, self._schema, self._n_nodes = splits, schema, 2 * len(splits) + 1
+        #: For `find_leaves`, by where the tested columns stand in a block of rows.
+        self._by_node: dict[bytes, _Packed] = {}
 
     def leaves(
         self,
@@ -70,12 +73,14 @@ class Router:
         With `blanks` it warns of those in columns that had none in training.
         """
         found: set[int] | None = set() if blanks else None
-        packed = self._by_node if below is None else self._wired(below)
+        known = self._by_node if below is None else {}
 
         def walk(X: Floats, places: Ints) -> Array:
             leaves = np.zeros(len(X), np.int64)
             scratch = np.empty((2, traverse.RUN), "u8")
-            if len(places) and traverse.find_leaves(X, places, *packed, leaves, *scratch):
+            if (key := places.tobytes()) not in known:
+                known[key] = self._wired(self._splits.below() if below is None else below, places)
+            if len(places) and traverse.find_leaves(X, *known[key], leaves, *scratch):
                 self._find_blanks(X, places, found)
             return finish(leaves)
 
@@ -118,17 +123,17 @@ class Router:
         words = self.marks(table, threads).view(np.uint8)
         return np.unpackbits(words, axis=1, count=self._n_nodes, bitorder="little").view(bool)
 
-    @cached_property
-    def _by_node(self) -> tuple[Array, Floats, Array]:
-        return self._wired(self._splits.below())
-
-    def _wired(self, below: Ints) -> tuple[Array, Floats, Array]:
+    def _wired(self, below: Ints, places: Ints) -> _Packed:
         """The splitter under each node. A leaf has one that every row passes, and stays put."""
         records, thresholds, members = self._packed
-        by_node = np.vstack([records, [0] * records.shape[1]]).astype(np.uint32).take(below, axis=0)
+        padded = np.zeros((len(records) + 1, traverse.NODE_WIDTH), np.uint32)
+        padded[:-1, : records.shape[1]] = records
+        padded[:-1, traverse.COLUMN] = places[records[:, traverse.COLUMN]]
+        padded[-1, traverse.COLUMN] = padded[0, traverse.COLUMN]
+        padded[:, traverse.MISSING] &= 1  # The kernel adds it to a node's number.
+        by_node = padded.take(below, axis=0)
         by_node[:, traverse.NEXT] = np.where(below < 0, np.arange(len(below)), 2 * below + 1)
-        by_node[:, traverse.MISSING] &= 1  # The kernel adds it to a node's number.
-        return by_node, np.append(thresholds, np.nan).take(below), members
+        return by_node.ravel(), np.append(thresholds, np.nan).take(below), members
 
     def _walk(self, X: Floats, places: Ints, values: Floats, sums: Floats, marks: Array) -> bool:
         run = min(traverse.RUN, len(X)) or 1
@@ -178,7 +183,7 @@ class Router:
         blocks = table.blocks(max(32, 8 * n_outputs, 0 if is_view else len(columns)))
         if len(blocks) <= 1:
             return of(slice(0, table.n_rows))
-        empty = walk(np.empty((0, 0)), columns)
+        empty = of(slice(0, 0))
         joined = np.empty((table.n_rows, *empty.shape[1:]), empty.dtype)
         threads.map(lambda rows: np.copyto(joined[rows], of(rows)), blocks, cost * table.n_rows)
         return joined

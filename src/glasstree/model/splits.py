@@ -87,6 +87,9 @@ class Splits:
     def __iter__(self) -> Iterator[Split]:
         return map(_split, *[array.tolist() for array in _arrays(self)])
 
+    def __add__(self, other: "Splits") -> "Splits":
+        return Splits(*map(np.concatenate, zip(_arrays(self), _arrays(other), strict=True)))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Splits) and all(map(np.array_equal, _arrays(self), _arrays(other)))
 
