@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -69,10 +70,11 @@ def test_the_root_alone_gives_no_reasons():
     assert gt.reasons(tree, probe_rows(tree)).is_empty()
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("seed", [1, 4])
-def test_the_tables_for_exports_give_the_same_reasons(form, seed):
-    tree = with_codes(random_tree(form, seed, 12), seed)
+@pytest.mark.parametrize(
+    ("form", "seed", "n_splits"), [*product(FORMS, [1, 4], [12]), ("logit", 0, 80)]
+)
+def test_the_tables_for_exports_give_the_same_reasons(form, seed, n_splits):
+    tree = with_codes(random_tree(form, seed, n_splits), seed)
     table, toward = probed(tree, seed, 30), (tree.target.classes or ["low"])[-1]
     found = [[] for _ in range(table.n_rows)]
     for name, lines in reason_tables(tree, toward):

@@ -8,6 +8,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from glasstree.data.schema import Target
 from glasstree.quality import measure, measure_together
+from glasstree.quality.intervals import t_quantile
 
 TWO = Target("y", (0, 1))
 
@@ -122,3 +123,8 @@ def test_repeats_add_no_evidence(n_classes):
     thrice = replace(once + once + once, repeats=3)
     np.testing.assert_allclose(intervals(thrice), intervals(once))
     assert (thrice.rows, thrice.weight) == (100, 100)
+
+
+def test_the_t_quantile_is_scipys():
+    for freedom in (1, 29.9, 30, 47.5, 1e3, 1e9, np.inf):
+        assert t_quantile(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), abs=1e-7)

@@ -17,7 +17,6 @@ from glasstree.draw.view import chosen_outputs
 from glasstree.kernels.arrays import Floats
 from glasstree.model.amounts import effect_text, has_factors, weight_text
 from glasstree.model.card import CardTable, card_of
-from glasstree.model.column_text import heading_text
 from glasstree.model.tree import Tree
 from glasstree.model.wording import cut_text, safe_text
 
@@ -59,7 +58,7 @@ class _Panel:
         figures = [Words(text, _SIZE).width for text in amounts + rows]
         widths = np.maximum(widths, max(_LEAST_BAND, _BAR * len(outputs), *figures)) + 4
         widths *= max(1, _LEAST_WIDTH / widths.sum())
-        title = Words(heading_text(own), 9).wrapped(int((widths.sum() + _AXIS) / 9 / 0.6))
+        title = Words(own.table.heading, 9).wrapped(int((widths.sum() + _AXIS) / 9 / 0.6))
         return cls(title, values, amounts, rows, n_steps, labels, np.append(0, widths.cumsum()))
 
     @property
@@ -112,7 +111,7 @@ def effect_charts(tree: Tree, most: int = 12) -> Iterator[tuple[str, Picture]]:
         figure = blank_figure(width, panel.top + panel.depth + 2)
         _draw_key(figure, tree, outputs, 2)
         _draw(figure, tree, panel, _limits(panels))
-        yield heading_text(own), figure
+        yield own.table.heading, figure
 
 
 def _label(text: str) -> Words:

@@ -28,7 +28,7 @@ from glasstree.model.splits import Branch
 from glasstree.model.survival import Curves
 from glasstree.model.text import MISSING_MARK, value_text
 from glasstree.model.tree import Tree, estimates
-from glasstree.model.wording import predicate_text, safe_text
+from glasstree.model.wording import positive_text, predicate_text, safe_text
 
 _MAX_CELLS = 3
 _SIGNS = {">=": "≥", "!=": "≠"}
@@ -86,8 +86,7 @@ def colour_note(tree: Tree) -> str:
     if not tree.target.classes:
         return "Orange is above the overall mean and blue below."
     if tree.target.is_binary:
-        name, label = map(safe_text, (tree.target.name, tree.target.positive_label))
-        return f"Orange predicts {name} = {label}, and blue does not."
+        return f"Orange predicts {positive_text(tree.target)}, and blue does not."
     return "A deeper colour is a surer prediction."
 
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from glasstree.convert import as_tree
-from glasstree.data.labels import encode_outcomes, encode_weights
+from glasstree.data.labels import encode_weights
 from glasstree.edit.columns import names_in
 from glasstree.edit.tables import changed_lines
 from glasstree.errors import GlasstreeError
+from glasstree.explain.routes import actual_values, check_rows_given
 from glasstree.kernels.arrays import Floats
 from glasstree.model.amounts import share_text, weight_text
 from glasstree.model.history import Edit
@@ -85,8 +86,7 @@ def changes(
     if old.target.classes != new.target.classes:
         raise GlasstreeError("These models predict different classes, so neither is an edit.")
     if X is None:
-        if y is not None or sample_weight is not None:
-            raise GlasstreeError("y and sample_weight describe rows, so pass X as well.")
+        check_rows_given(X, y, sample_weight, exposure)
         return Changes(old, new)
     needed = {old.schema.names[place] for place in old.router.columns.tolist()}
     trees = [old, new] if needed <= set(names_in(old, X)) else [new]
@@ -98,9 +98,7 @@ def changes(
         moves = np.bincount(pairs, weights, count * count).reshape(count, count).astype(float)
     if y is None:
         return Changes(old, new, moves=moves)
-    truth, weights = encode_outcomes(y, new.target, sample_weight, exposure)
-    if len(truth) != len(scores[0]):
-        raise GlasstreeError(f"X has {len(scores[0]):,} rows, but y has {len(truth):,}.")
+    truth, weights = actual_values(new, tables[-1], y, sample_weight, exposure)
     horizon, figures = horizon_for(new), []
     for tree, table in zip(trees, tables, strict=True):
         predictions = predictions_of(tree, table, horizon=horizon)[:, None]

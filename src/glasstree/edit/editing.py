@@ -20,6 +20,7 @@ from glasstree.edit.rows import labelled, weighted_scores
 from glasstree.edit.rule_text import clauses_of
 from glasstree.edit.structure import Structure, dropped
 from glasstree.errors import GlasstreeError, option
+from glasstree.explain.routes import check_rows_given
 from glasstree.kernels.threads import Threads
 from glasstree.model.edits import without
 from glasstree.model.history import Edit
@@ -89,8 +90,8 @@ def edit(
     before = as_tree(model)
     if not isinstance(note, str):
         raise GlasstreeError(f"note must be a text, not {note!r}.")
-    if X is None and (y is not None or sample_weight is not None):
-        raise GlasstreeError("y and sample_weight describe rows, so pass X as well.")
+    if X is None:
+        check_rows_given(X, y, sample_weight, exposure)
     if recalibrate and base_rate is not None:
         raise GlasstreeError("Recalibration takes the rows' own base rate. Ask for only one.")
     names = {_name(before, key): given for key, given in _named("bands", bands).items()}

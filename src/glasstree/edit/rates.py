@@ -85,9 +85,8 @@ def _with_baseline(tree: Tree, shard: Shard) -> Tree:
     plain = in_log_odds(tree)
     curves = Cox(tree.target, InMemory(shard)).finished(plain).curves
     assert curves
-    root = plain.values.item(0)  # Those curves are for a root of 0.
-    chances = np.array(curves.chances[0]) ** math.exp(-root)
-    return replace(tree, curves=replace(curves, chances=(tuple(chances.tolist()),)))
+    # Those curves are for a root of 0.
+    return replace(tree, curves=curves.raised(math.exp(-plain.values.item(0))))
 
 
 def _base_rate(tree: Tree, given: Any) -> tuple[Floats, str]:

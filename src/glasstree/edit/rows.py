@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from glasstree.data.frames import SERIAL, encode
-from glasstree.data.labels import encode_weights
 from glasstree.data.outcomes import read_exposure
 from glasstree.data.table import Table
 from glasstree.errors import GlasstreeError
+from glasstree.explain.routes import row_weights
 from glasstree.kernels.arrays import Floats
 from glasstree.kernels.threads import Threads
 from glasstree.model.tree import Tree
@@ -50,10 +48,9 @@ def weighted_scores(
         return scored(shard, tree)[::2]
     if X is None:
         return None
-    if not len(scores := tree.scores(X)):
+    if not (table := tree.encode(X)).n_rows:
         raise GlasstreeError("X has no rows.")
-    weights = encode_weights(sample_weight, len(scores))
-    weights = np.ones(len(scores)) if weights is None else weights
+    scores, weights = tree.scores(table), row_weights(table, sample_weight)
     if exposure is None and tree.target.exposure:
         raise GlasstreeError(
             f"The base rate is for a unit of {tree.target.exposure!r}, so each row counts by that. "

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.kernels.arrays import Bools, Floats
-from glasstree.model.amounts import effect_text, weight_text
-from glasstree.model.bands import BandTable
+from glasstree.model.amounts import count_text, effect_text, weight_text
 from glasstree.model.card import CardTable, card_of, is_bedside
 from glasstree.model.history import fixed_bands
 from glasstree.model.layout import aligned
 from glasstree.model.text import ROOT, view_text
 from glasstree.model.tree import Tree
-from glasstree.model.wording import name_text, safe_text
+from glasstree.model.wording import safe_text
 from glasstree.refit.fixed import band_rule
 
 _MOST_SPLITS = 12
@@ -40,7 +39,7 @@ def changed_lines(before: Tree, after: Tree) -> list[str]:
 def _band_lines(before: Tree, after: Tree) -> list[str]:
     """The tables that have other bands now. If there are none, those with other values."""
     cards = [(tree, card_of(tree)) for tree in (before, after)]
-    old, new = ({_heading(t.table): _bands(tree, t) for t in card.tables} for tree, card in cards)
+    old, new = ({t.table.heading: _bands(tree, t) for t in card.tables} for tree, card in cards)
     pairs = {heading: (old.get(heading, {}), new.get(heading, {})) for heading in new | old}
 
     def differing(field: str) -> list[str]:
@@ -65,7 +64,7 @@ def _band_lines(before: Tree, after: Tree) -> list[str]:
                 label = ""
             lines.append((label, *values, band.rows))
     others = len(set(moved) - set(shown))
-    last = [f"Other tables whose values moved: {others:,}"] * bool(others)
+    last = [f"The values of {count_text(others, 'other table')} changed too."] * bool(others)
     return [*aligned(list(zip(*lines, strict=True))), *last]
 
 
@@ -73,11 +72,6 @@ def _in_order(old: list[str], new: list[str]) -> list[str]:
     """Each run of bands that went comes just before those that replace it."""
     runs = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     return list(dict.fromkeys(text for _, a, b, c, d in runs for text in old[a:b] + new[c:d]))
-
-
-def _heading(table: BandTable) -> str:
-    within = f", only where {table.within_text}" if table.banding.within else ""
-    return name_text(table.banding.column) + within
 
 
 def _bands(tree: Tree, shown: CardTable) -> _Bands:

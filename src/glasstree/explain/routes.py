@@ -1,6 +1,6 @@
 """The nodes that each row reaches, and what each of them adds to its score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,9 @@ from glasstree.errors import GlasstreeError, listing
 from glasstree.kernels import visits
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.cells import list_marks
+from glasstree.kernels.subtrees import add_up
 from glasstree.kernels.threads import Threads
+from glasstree.model.router import alike
 from glasstree.model.tree import Tree, node_steps
 
 
@@ -71,6 +73,32 @@ class Visits:
 
         threads.share(add, self.starts, 2)
         return totals
+
+
+def node_totals(
+    tree: Tree,
+    table: Table,
+    threads: Threads,
+    amounts: list[Floats],
+    labels: Any = 0,
+    n_labels: int = 1,
+) -> Floats:
+    """For each node, the sum over its rows of each of `amounts`, by label."""
+
+    def summed(places: Ints, labels: Any, amounts: Iterable[Floats]) -> Floats:
+        cells, size = places * n_labels + labels, tree.n_nodes * n_labels
+        sums = [np.bincount(cells, own, size).reshape(-1, n_labels) for own in amounts]
+        return np.hstack(sums, dtype=np.float64)
+
+    if not tree.alternating:
+        sums = summed(tree.router.leaves(table, threads), labels, amounts)
+        add_up(tree.splits.parent, sums)
+        return sums
+    marks, labels = tree.router.marks(table, threads), np.broadcast_to(labels, table.n_rows)
+    groups, firsts = alike(marks, labels)
+    visits = Visits.marked(marks[firsts], threads)
+    pooled = (visits.spread(np.bincount(groups, own)) for own in amounts)
+    return summed(visits.nodes, visits.spread(labels[firsts]), pooled)
 
 
 def steps(tree: Tree) -> Floats:

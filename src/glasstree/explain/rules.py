@@ -1,25 +1,28 @@
 """A model as a table of rules."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from glasstree.convert import as_tree
 from glasstree.data.outcomes import observed
-from glasstree.data.table import Table
-from glasstree.explain.routes import Visits, actual_values, check_rows_given, row_weights, steps
+from glasstree.explain.routes import (
+    actual_values,
+    check_rows_given,
+    node_totals,
+    row_weights,
+    steps,
+)
 from glasstree.explain.scorecard import Scorecard, scale_of
 from glasstree.explain.tables import frame_like
 from glasstree.kernels.arrays import Floats, Ints
-from glasstree.kernels.subtrees import add_up
 from glasstree.kernels.threads import Threads
 from glasstree.model.amounts import has_factors, training_outcomes
 from glasstree.model.paths import RuleTexts
-from glasstree.model.router import alike
 from glasstree.model.text import reading_order
 from glasstree.model.tree import Tree
 from glasstree.model.wording import OR_MISSING
+from glasstree.quality.figure import shares
 
 
 def rules(
@@ -95,7 +98,7 @@ def rule_columns(
     elif tree.point_scale:
         columns["points"] = tree.values[nodes, 0].astype(np.int64)
     columns["rows"] = rows[nodes] if rows[0] or X is not None else np.full(len(nodes), np.nan)
-    columns["support"] = _ratio(rows[nodes], rows[0])
+    columns["support"] = shares(rows[nodes], rows[0])
     columns["share" if target.classes else "mean"] = outcomes[nodes, named]
     if len(target.classes) > 2:
         columns |= {f"value_{label}": values[nodes, k] for k, label in enumerate(target.classes)}
@@ -115,7 +118,7 @@ def tally(
     tree: Tree, X: Any, y: Any, sample_weight: Any, exposure: Any = None
 ) -> tuple[Floats, Floats]:
     """The rows at each node, and their share in each class or their mean (NaN if unknown)."""
-    regression, width = not tree.target.classes, max(1, len(tree.target.classes))
+    width = len(tree.target.classes) or 1
     check_rows_given(X, y, sample_weight, exposure)
     if X is None:
         return tree.untilted_rows, training_outcomes(tree)
@@ -125,44 +128,10 @@ def tally(
             rows = node_totals(tree, table, threads, [row_weights(table, sample_weight)])
             return rows[:, 0], np.full((tree.n_nodes, width), np.nan)
         actual, weights = actual_values(tree, table, y, sample_weight, exposure)
-        if regression:
-            rows, sums = np.hsplit(
-                node_totals(
-                    tree, table, threads, [weights, weights * observed(actual, tree.target)]
-                ),
-                2,
-            )
+        if not tree.target.classes:
+            amounts = [weights, weights * observed(actual, tree.target)]
+            rows, sums = np.hsplit(node_totals(tree, table, threads, amounts), 2)
         else:  # The last column counts labels that the model does not know.
             sums = node_totals(tree, table, threads, [weights], actual, width + 1)
             rows = sums.sum(axis=1, keepdims=True)
-    return rows[:, 0], _ratio(sums[:, :width], rows)
-
-
-def node_totals(
-    tree: Tree,
-    table: Table,
-    threads: Threads,
-    amounts: list[Floats],
-    labels: Any = 0,
-    n_labels: int = 1,
-) -> Floats:
-    """For each node, the sum over its rows of each of `amounts`, by label."""
-
-    def summed(places: Ints, labels: Any, amounts: Iterable[Floats]) -> Floats:
-        cells, size = places * n_labels + labels, tree.n_nodes * n_labels
-        sums = [np.bincount(cells, own, size).reshape(-1, n_labels) for own in amounts]
-        return np.hstack(sums, dtype=np.float64)
-
-    if not tree.alternating:
-        sums = summed(tree.router.leaves(table, threads), labels, amounts)
-        add_up(tree.splits.parent, sums)
-        return sums
-    marks, labels = tree.router.marks(table, threads), np.broadcast_to(labels, table.n_rows)
-    groups, firsts = alike(marks, labels)
-    visits = Visits.marked(marks[firsts], threads)
-    pooled = (visits.spread(np.bincount(groups, own)) for own in amounts)
-    return summed(visits.nodes, visits.spread(labels[firsts]), pooled)
-
-
-def _ratio(parts: Any, wholes: Any) -> Floats:
-    return np.asarray(np.divide(parts, wholes, np.full(parts.shape, np.nan), where=wholes > 0))
+    return rows[:, 0], shares(sums[:, :width], rows)

@@ -1,12 +1,12 @@
 """Result tables, in the frame library of the user's own data."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
 from glasstree.data.frames import SERIAL
@@ -46,6 +46,14 @@ class Repeated:
         return by_position if self.counts is None else by_position.repeat(self.counts)
 
 
+def is_pandas(X: Any) -> bool:
+    return isinstance(X, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+
+
+def is_arrow(X: Any) -> bool:
+    return isinstance(X, getattr(sys.modules.get("pyarrow"), "Table", ()))
+
+
 def frame_like(
     X: Any, columns: Mapping[str, Any], threads: Threads = SERIAL, n_lines: int = 0
 ) -> Any:
@@ -53,9 +61,9 @@ def frame_like(
 
     A column is an array, a list or `Repeated`, or a function that `threads` call to make one.
     """
-    if nw.dependencies.is_pandas_dataframe(X):
+    if is_pandas(X):
         native, joined = _for_pandas, partial(import_module("pandas").DataFrame, copy=False)
-    elif nw.dependencies.is_pyarrow_table(X):
+    elif is_arrow(X):
         native, joined = _for_arrow, import_module("pyarrow").table
     else:
         native, joined = _for_polars, import_module("polars").DataFrame

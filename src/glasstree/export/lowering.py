@@ -18,12 +18,11 @@ from glasstree.export.conditions import Condition, Input, condition_of
 from glasstree.export.links import Curve, curve_of
 from glasstree.export.reasons import Reasons
 from glasstree.kernels.arrays import Floats
-from glasstree.model.allowed import allowed_by
+from glasstree.model.allowed import branches_of
 from glasstree.model.decision import Cutoff
 from glasstree.model.edits import without
 from glasstree.model.notes import footnotes, how_to_read
-from glasstree.model.splits import Branch
-from glasstree.model.text import MISSING_MARK, condition_text, kind_text
+from glasstree.model.text import MISSING_MARK, kind_text, numbered_text
 from glasstree.model.tree import Tree
 from glasstree.model.wording import name_text, number_text
 
@@ -84,10 +83,11 @@ class Program:
         self.reasons = Reasons(tree, self.inputs, reasons, toward, codes)
         #: The last condition on the way to each node but the root.
         self.conditions: dict[int, Condition] = {
-            2 * s + 1 + branch: condition_of(input, allowed_by(input.column, split, branch))
+            node: condition_of(inputs[split.column], allowed)
             for s, split in enumerate(tree.splits)
-            for input in [inputs[split.column]]
-            for branch in (Branch.TRUE, Branch.FALSE)
+            for node, allowed in enumerate(
+                branches_of(inputs[split.column].column, split), 2 * s + 1
+            )
         }
 
     @property
@@ -110,7 +110,7 @@ class Program:
 
     def note(self, node: int) -> str:
         """The node's line in the printed tree."""
-        return f"({(node + 1) // 2}) {condition_text(self.tree, node, MISSING_MARK)}"
+        return numbered_text(self.tree, node, MISSING_MARK)
 
     @property
     def probability_names(self) -> list[str]:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.data.schema import Column
-from glasstree.kernels.arrays import Floats
+from glasstree.kernels.arrays import Floats, Ints
 from glasstree.model.allowed import Allowed, branches_of
 from glasstree.model.banding import Banding, Condition
 from glasstree.model.tree import Tree, node_steps
-from glasstree.model.wording import band_text, conditions_text
+from glasstree.model.wording import band_text, conditions_text, name_text
 
 
 class Band(NamedTuple):
@@ -50,10 +50,15 @@ class BandTable:
         """Bands × outputs."""
         return self.reaches @ self.steps[self.nodes]
 
-    @property
-    def nodes(self) -> list[int]:
+    @cached_property
+    def nodes(self) -> Ints:
         """Those of its splitters, true and false by turns."""
-        return [2 * splitter + side for splitter in self.splitters for side in (1, 2)]
+        return np.array([2 * splitter + side for splitter in self.splitters for side in (1, 2)])
+
+    @property
+    def heading(self) -> str:
+        name = name_text(self.banding.column)
+        return f"{name}, only where {self.within_text}" if self.banding.within else name
 
     @cached_property
     def within_text(self) -> str:

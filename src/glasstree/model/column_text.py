@@ -13,13 +13,12 @@ from glasstree.model.amounts import (
     outcome_columns,
     rows_column,
 )
-from glasstree.model.card import Card, CardTable, card_of, is_bedside
+from glasstree.model.card import Card, card_of, is_bedside
 from glasstree.model.layout import aligned, by_classes, paragraph
 from glasstree.model.notes import code_notes, neutral_text, scale_notes, sum_text, weight_notes
 from glasstree.model.risk import risk_columns
 from glasstree.model.text import ROOT, kind_text
 from glasstree.model.tree import Tree
-from glasstree.model.wording import name_text
 
 _INDENT = "    "
 _LABEL_WIDTH = 40
@@ -54,11 +53,6 @@ def card_lines(tree: Tree, card: Card, more: Sequence[list[str]] = ()) -> list[s
     )
 
 
-def heading_text(own: CardTable) -> str:
-    name, within = name_text(own.table.banding.column), own.table.within_text
-    return f"{name}, only where {within}" if within else name
-
-
 def column_notes(tree: Tree, card: Card) -> list[str]:
     columns = [own.table.banding.column for own in card.tables]
     partial = any(own.table.banding.within for own in card.tables)
@@ -85,7 +79,7 @@ def _lines(card: Card) -> tuple[list[str], list[str], list[int]]:
     """Each line's label and splitters' numbers, and the places of the lines that have figures."""
     labels, numbers, places = [ROOT], [""], [0]
     for own in card.tables:
-        labels.append(heading_text(own))
+        labels.append(own.table.heading)
         numbers.append("")
         for band in own.table.bands[: len(own.listed)]:
             places.append(len(labels))

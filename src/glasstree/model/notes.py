@@ -11,7 +11,7 @@ from glasstree.model.decision import Cutoff
 from glasstree.model.links import Link, LogOdds
 from glasstree.model.splits import Branch, Test
 from glasstree.model.tree import Tree
-from glasstree.model.wording import name_text, number_text, safe_text
+from glasstree.model.wording import name_text, number_text, positive_text, safe_text
 
 _SIDES = {">": "above", ">=": "at or above", "<": "below", "<=": "at or below"}
 
@@ -32,9 +32,8 @@ def predicted_text(target: Target) -> str:
     if target.loss == "quantile":
         part = "median" if target.quantile == 0.5 else f"{100 * target.quantile:g}% quantile"
         return f"predicted {part} of {name}"
-    return f"predicted {name}" + f" per unit of {safe_text(target.exposure)}" * bool(
-        target.exposure
-    )
+    unit = f" per unit of {safe_text(target.exposure)}" if target.exposure else ""
+    return f"predicted {name}{unit}"
 
 
 def how_to_read(tree: Tree, part: str = "line") -> str:
@@ -58,7 +57,7 @@ def sum_text(tree: Tree, add: str) -> str:
         return f"{add}. The {result} is the {predicted_text(target)}."
     if not isinstance(cutoff, Cutoff) or tree.link is Link.SOFTMAX:
         return f"{add}, class by class. The highest sum is the {predicted_text(target)}."
-    outcome = f"{safe_text(target.name)} = {safe_text(target.positive_label)}"
+    outcome = positive_text(target)
     if scale := tree.point_scale:
         return f"{add}. {_points_text(scale, cutoff, outcome)}"
     meaning = {Link.LOGIT: "the log-odds", Link.HALF_LOGIT: "half the log-odds"}

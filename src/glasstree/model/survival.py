@@ -22,5 +22,9 @@ class Curves:
         steps = np.pad(np.array(self.chances), ((0, 0), (1, 0)), constant_values=1)
         return steps[:, np.searchsorted(self.times, times, "right")]
 
+    def raised(self, power: float) -> "Curves":
+        """The curves at so many times the hazard."""
+        return Curves(self.times, tuple(map(tuple, np.power(self.chances, power).tolist())))
+
     def of_nodes(self, nodes: Ints) -> "Curves":
         return Curves(self.times, tuple(self.chances[node] for node in nodes.tolist()))

@@ -19,10 +19,7 @@ from glasstree.model.amounts import (
     training_outcomes,
 )
 from glasstree.model.layout import by_classes, paragraph
-from glasstree.model.notes import (
-    footnotes,
-    how_to_read,
-)
+from glasstree.model.notes import footnotes, how_to_read
 from glasstree.model.splits import Branch
 from glasstree.model.tree import Tree, estimates
 from glasstree.model.wording import OR_MISSING, branch_text, safe_text

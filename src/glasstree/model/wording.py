@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable
 
-from glasstree.data.schema import OTHER, Column, Kind
+from glasstree.data.schema import OTHER, Column, Kind, Target
 from glasstree.model.allowed import Allowed, allowed_by
 from glasstree.model.splits import Branch, Split
 
@@ -27,6 +27,11 @@ def safe_text(value: object) -> str:
 def name_text(column: Column) -> str:
     """A name such as 3 is quoted too, or `3 < 5` would not read as a test of a column."""
     return repr(column.name) if _NUMERIC.fullmatch(column.name) else safe_text(column.name)
+
+
+def positive_text(target: Target) -> str:
+    """The positive outcome of two, such as `loan = written off`."""
+    return f"{safe_text(target.name)} = {safe_text(target.positive_label)}"
 
 
 def number_text(value: float) -> str:
@@ -93,9 +98,14 @@ def band_text(column: Column, band: Allowed) -> str:
         return "false" if band.low is None else "true"
     low, high = (None if end is None else cut_text(column, end) for end in band[:2])
     moment = column.kind.is_temporal and column.kind is not Kind.DURATION
-    under, over = ("before", "and later") if moment else ("under", "and over")
+    return range_text(low, high, *("before", "and later") * moment)
+
+
+def range_text(
+    low: str | None, high: str | None, under: str = "under", over: str = "and over"
+) -> str:
     if low is None:
-        return f"{under} {high}"
+        return "any" if high is None else f"{under} {high}"
     return f"{low} {over}" if high is None else f"{low} to {under} {high}"
 
 

@@ -13,7 +13,6 @@ from glasstree.kernels.arrays import Floats
 from glasstree.losses import surrogate_for
 from glasstree.model.card import from_zero
 from glasstree.model.links import Link, LogOdds
-from glasstree.model.survival import Curves
 from glasstree.model.tree import Tree
 from glasstree.points.calibration import nearest_lines
 from glasstree.points.search import Search
@@ -124,8 +123,7 @@ def _with_baseline(card: Tree, model: Tree, shards: Shards[Shard]) -> Tree:
     assert cox
     rootless = cox.finished(logs)
     assert rootless.curves
-    chances = np.array(rootless.curves.chances[0]) ** np.exp(-logs.values[0, 0])
-    curves = Curves(rootless.curves.times, (tuple(chances.tolist()),))
+    curves = rootless.curves.raised(np.exp(-logs.values[0, 0]))
     return replace(rootless, values=card.values, point_scale=card.point_scale, curves=curves)
 
 

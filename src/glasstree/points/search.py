@@ -33,6 +33,8 @@ class Search:
         effects = np.vstack([0 * hessian[0], *against_average(tree, np.eye(tree.n_nodes))])
         self._metric = hessian - np.outer(hessian[0], self._shares) + _ONE_ROW * effects.T @ effects
         self._parted = [_parts_blanks(tree, table) for table in tree.band_tables]
+        ends = tree.is_leaf[1::2] & tree.is_leaf[2::2]
+        self._steps = (ends * np.sign(self._goal[2::2] - self._goal[1::2]))[:, None]
         self._moves = _moves(tree)
         self._pulls = self._moves @ self._metric
         self._crossed = self._pulls @ self._moves.T
@@ -83,10 +85,8 @@ class Search:
     def _allowed(self, tried: Floats) -> Bools:
         """For alternatives × nodes, in which more points are more risk."""
         tree, values = self._tree, tried.T
-        # A step of the model may vanish in rounding, but never turns round.
-        ends = tree.is_leaf[1::2] & tree.is_leaf[2::2]
-        steps = np.sign(self._goal[2::2] - self._goal[1::2])[ends, None]
-        allowed = (steps * (values[2::2] - values[1::2])[ends] >= 0).all(axis=0)
+        # A step of the model may vanish in rounding, but never changes sign.
+        allowed = (self._steps * (values[2::2] - values[1::2]) >= 0).all(axis=0)
         for jumps in least_jumps(tree, values).values():
             allowed &= jumps >= 0
         if self._most:

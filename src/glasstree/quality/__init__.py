@@ -6,7 +6,7 @@ from glasstree.data.schema import Target
 from glasstree.data.table import Table
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.model.tree import Tree
-from glasstree.model.wording import safe_text
+from glasstree.model.wording import positive_text
 from glasstree.quality.amounts import CountQuality, QuantileQuality
 from glasstree.quality.classes import ClassQuality
 from glasstree.quality.figure import Figure
@@ -101,17 +101,13 @@ def figure_notes(target: Target) -> list[str]:
             "The baseline predicts that quantile of all rows for every row.",
         ]
     if not target.classes:
-        gini = ["Gini is twice the area between the Lorenz curve and the diagonal."] * bool(
-            target.power
-        )
-        return [
-            *gini,
-            f"The baseline predicts the mean{' rate' * bool(target.exposure)} for every row.",
-        ]
+        gini = "Gini is twice the area between the Lorenz curve and the diagonal."
+        baseline = f"The baseline predicts the mean{' rate' * bool(target.exposure)} for every row."
+        return [gini, baseline] if target.power else [baseline]
     meaning = "AUC, precision and recall are means over the classes."
     if target.is_binary:
         meaning = (
-            f"Precision and recall are for {safe_text(target.name)} = "
-            f"{safe_text(target.positive_label)}, at a threshold of {target.threshold:g}."
+            f"Precision and recall are for {positive_text(target)}, "
+            f"at a threshold of {target.threshold:g}."
         )
     return [meaning, "The baseline gives every row the overall class shares."]

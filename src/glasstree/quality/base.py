@@ -81,6 +81,11 @@ class Measured(ABC, Generic[Sums]):
     def rate_names(self) -> list[str]:
         """Of the figures that describe the rows and what is done with them."""
 
+    @cached_property
+    def useful_threshold(self) -> float | None:
+        """Another threshold to give figures at, where the model's own flags too few rows."""
+        return None
+
     @abstractmethod
     def estimate(self, name: str) -> Estimate: ...
 

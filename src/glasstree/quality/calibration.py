@@ -50,7 +50,7 @@ def _fitted(
     log_odds: Floats, own: Floats, weights: Floats, line: Floats, n_free: int
 ) -> tuple[Floats, Floats, Floats] | None:
     """By Newton's method from `line`: the line, its probabilities, and the inverse curvature."""
-    reach = np.array([1, max(-log_odds[0], log_odds[-1])])[:n_free]
+    reach = np.array([1, max(-log_odds[0], log_odds[-1])])
 
     def at(line: Floats) -> tuple[Floats, Floats, Floats]:
         expected = log_odds * -line[1]
@@ -63,18 +63,28 @@ def _fitted(
         terms *= 1 - expected
         spread, mixed = terms.sum(), dot(terms, log_odds)
         terms *= log_odds
-        return expected, pull[:n_free], np.array([[spread, mixed], [mixed, dot(terms, log_odds)]])
+        return expected, pull, np.array([[spread, mixed], [mixed, dot(terms, log_odds)]])
 
     observed = np.array([own.sum(), dot(own, log_odds)])
     expected, pull, curvature = at(line)
     for _ in range(_MAX_STEPS):
-        inverse = np.linalg.pinv(curvature[:n_free, :n_free], hermitian=True)
+        inverse = _inverse(curvature, n_free)
         step = inverse @ pull
         if (size := np.abs(step) @ reach) < _SMALL_STEP:
-            return line + np.pad(step, (0, 2 - n_free)), expected, inverse
-        step = np.pad(step / max(1.0, size / 10), (0, 2 - n_free))
+            return line + step, expected, inverse
+        step /= max(1.0, size / 10)
         # A step that ends on a steep slope the other way has gone far past the optimum.
-        while ((moved := at(line + step))[1] + pull / 2) @ step[:n_free] < 0:
+        while ((moved := at(line + step))[1] + pull / 2) @ step < 0:
             step /= 2
         line, (expected, pull, curvature) = line + step, moved
     return None
+
+
+def _inverse(curvature: Floats, n_free: int) -> Floats:
+    """Of the part for the free terms. It is written out, as `pinv` would take most of the time."""
+    (a, b), (_, c) = curvature.tolist()
+    if n_free == 1:
+        return np.array([[1 / a if a else 0.0, 0.0], [0.0, 0.0]])
+    if (determinant := a * c - b * b) > 1e-12 * (a + c) ** 2:
+        return np.asarray(np.divide([[c, -b], [-b, a]], determinant))
+    return np.linalg.pinv(curvature, hermitian=True)

@@ -3,6 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from glasstree.kernels.arrays import Floats
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -34,3 +38,8 @@ class Figure:
 
 def ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole else math.nan
+
+
+def shares(parts: Floats, wholes: Floats | float) -> Floats:
+    """`ratio` of each part. NaN where the whole is 0."""
+    return np.asarray(np.divide(parts, wholes, np.full(parts.shape, np.nan), where=wholes > 0))

@@ -79,13 +79,27 @@ def interval(
 
     `freedom` limits the degrees of freedom further, where few groups make most of the variance.
     """
-    from scipy.special import stdtrit
-
     if not (0 < per_row < 0.75 and math.isfinite(value) and math.isfinite(variance)):
         return UNKNOWN
     error = math.sqrt(max(variance, 0) / (1 - per_row))
-    t = float(stdtrit(min(1 / per_row - 1, freedom), 0.975))
-    return scale(value, error, 1 / per_row, t)
+    return scale(value, error, 1 / per_row, t_quantile(min(1 / per_row - 1, freedom)))
+
+
+def t_quantile(freedom: float) -> float:
+    """Student's 97.5% point. Fisher's series mostly spares a command the slow import of SciPy."""
+    if freedom < 30:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(freedom, 0.975))
+    z = 1.959963984540054
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return sum(term * freedom**-power for power, term in enumerate(terms))
 
 
 def ratio_interval(above: Bounded, below: Bounded, correlation: float) -> Interval:

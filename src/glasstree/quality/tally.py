@@ -90,12 +90,8 @@ class PlacedRows:
     def arrivals(self, leaves: Ints, below: Ints, ends: Ints) -> Floats:
         """The weight of each class that would go from `leaves` to each of `ends`, which ascend."""
         rows, reached = self._reroute(leaves, below)
-        y, weights, width = (
-            self._shard.y[rows],
-            self._shard.weights[rows],
-            self._tree.stats.shape[1],
-        )
-        return _counts(np.searchsorted(ends, reached), y, weights, len(ends), width)
+        y, weights = self._shard.y[rows], self._shard.weights[rows]
+        return _counts(ends.searchsorted(reached), y, weights, len(ends), self._tree.stats.shape[1])
 
     def move(self, leaves: Ints, below: Ints) -> None:
         rows, reached = self._reroute(leaves, below)

@@ -112,9 +112,8 @@ def _block_sums(shard: Shard, rows: Ints, tree: Tree, per_case: float | None) ->
     residuals, curvatures, variances = _terms(tree, part)
     tilts = np.take(tree.target.class_weight, part.y) if tree.target.class_weight else 1
     weights = part.weights * tilts
-    evidence = (
-        weights * tilts * (per_case or part.weights)
-    )  # The sum of the cases' squared weights.
+    # The sum of the cases' squared weights.
+    evidence = weights * tilts * (per_case or part.weights)
     sums = Keyed[Any](
         weights=design @ weights,
         evidence=evidence.sum(),
@@ -130,7 +129,7 @@ def _block_sums(shard: Shard, rows: Ints, tree: Tree, per_case: float | None) ->
 
 
 def _terms(tree: Tree, shard: Shard) -> tuple[Floats, Floats | float, Floats | float]:
-    """Each row's pull on its score, how fast that changes, and its variance under the model."""
+    """Each row's gradient of the log-likelihood, its curvature, and its variance by the model."""
     predictions = predictions_of(tree, shard.table, 1)
     if power := tree.target.power:  # A rate varies less, the more exposure it has.
         slopes = predictions ** (1 - power) if tree.link is Link.LOG else np.ones(len(predictions))

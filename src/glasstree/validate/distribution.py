@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from glasstree.data.schema import Target
-from glasstree.explain.rules import node_totals
+from glasstree.explain.routes import node_totals
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.threads import Threads
 from glasstree.model.amounts import amount_text
@@ -16,13 +16,12 @@ from glasstree.model.banding import Banding
 from glasstree.model.counting import TOTAL, Outcomes, sum_by_band
 from glasstree.model.profile import main_score, score_bins
 from glasstree.model.tree import Tree
-from glasstree.model.wording import band_text, safe_text
+from glasstree.model.wording import band_text, range_text, safe_text
 from glasstree.quality import Quality, measure
-from glasstree.quality.figure import ratio
+from glasstree.quality.figure import ratio, shares
 from glasstree.shards.profile import column_bandings, decile_edges
 from glasstree.validate.rows import Rows, Source
 from glasstree.validate.segments import Keyed
-from glasstree.validate.thresholds import shares
 
 #: The columns of `Distribution.sums`. The last two are there only with outcomes.
 WEIGHT, EXPECTED, OBSERVED = range(3)
@@ -54,7 +53,7 @@ class Bins:
         scores = [f"predicted {safe_text(label)}" for label in self.tree.target.classes]
         if len(scores) <= 2:
             ends = [None, *map(self._edge_text, self.edges), None]
-            scores = [_range_text(low, high) for low, high in pairwise(ends)]
+            scores = [range_text(low, high) for low, high in pairwise(ends)]
         columns = ([band_text(b.column, allowed) for allowed in b.allowed] for b in self.bandings)
         return [scores, *columns]
 
@@ -113,10 +112,8 @@ class Distribution:
     def _of(cls, bins: Bins, rows: Rows, chosen: Ints | slice) -> "Distribution":
         tree, weights, table = bins.tree, rows.weights[chosen], rows.tables[0]
         table = table if isinstance(chosen, slice) else table.subset(chosen)
-        scores, tables = (
-            tree.scores(table, rows.n_jobs),
-            tree.band_tables if tree.alternating else [],
-        )
+        scores = tree.scores(table, rows.n_jobs)
+        tables = tree.band_tables if tree.alternating else []
         bandings = list(dict.fromkeys([*bins.bandings, *(own.banding for own in tables)]))
         scored = [(score_bins(tree, bins.edges, scores), bins.n_scores)]
         outcomes, quality = [Outcomes(np.zeros(len(weights), np.int8), weights, 1)], None
@@ -166,9 +163,3 @@ def _scores(rows: Rows) -> list[Floats]:
     scores = main_score(tree.target, tree.scores(rows.tables[0], rows.n_jobs))
     distinct, places = np.unique(scores, return_inverse=True)
     return [np.array([distinct, np.bincount(places, rows.weights)])]
-
-
-def _range_text(low: str | None, high: str | None) -> str:
-    if low is None:
-        return "any" if high is None else f"under {high}"
-    return f"{low} and over" if high is None else f"{low} to under {high}"

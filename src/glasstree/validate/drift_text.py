@@ -8,8 +8,9 @@ from typing import Any
 
 from glasstree.model.amounts import amount_text, count_text
 from glasstree.model.layout import paragraph
+from glasstree.model.links import Link
 from glasstree.model.tree import Tree
-from glasstree.model.wording import safe_text
+from glasstree.model.wording import positive_text, safe_text
 from glasstree.quality import SurvivalQuality
 from glasstree.validate.monitoring import Drift
 from glasstree.validate.segments import ALL
@@ -20,24 +21,10 @@ _MODERATE, _LARGE = 0.1, 0.25
 
 
 def drift_text(drift: Drift, bands: bool = False) -> str:
-    tree, (score, *columns) = drift.bins.tree, drift.lines()
-    lines = [score, *sorted(columns, key=lambda line: -round(line["psi"], 9))]
-    has_shifts = not math.isnan(score["shift"])
-    cells = [
-        [
-            safe_text(line["column"]),
-            *psi_texts(line["psi"]),
-            *(
-                "" if line is score else percent_text(line[n])
-                for n in ("missing_then", "missing_now")
-            ),
-            _shift_text(tree, line["shift"]) if has_shifts else "",
-        ]
-        for line in lines
-    ]
+    tree, score = drift.bins.tree, next(drift.lines())
     parts = [
         paragraph(f"Drift {drift.basis}"),
-        table_text(["", "PSI", "", "missing then", "now", "shift in score" * has_shifts], cells),
+        table_text(*drift_table(drift)),
         paragraph(*drift_notes(drift)),
     ]
     if "observed" in score:
@@ -53,13 +40,38 @@ def drift_text(drift: Drift, bands: bool = False) -> str:
     return "\n\n".join(parts + ([_bands_text(drift)] if bands else []))
 
 
+def drift_table(drift: Drift) -> tuple[list[str], list[list[str]]]:
+    """The headings, and a line for the score and for each column, the highest PSI first."""
+    tree, (score, *columns) = drift.bins.tree, drift.lines()
+    has_shifts, lines = not math.isnan(score["shift"]), []
+    for line in [score, *sorted(columns, key=lambda line: -round(line["psi"], 9))]:
+        blanks = [percent_text(line[when]) for when in ("missing_then", "missing_now")]
+        blanks = ["", ""] if line is score else blanks
+        shift = [_shift_text(tree, line["shift"])] if has_shifts else []
+        lines.append([safe_text(line["column"]), *_psi_texts(line["psi"]), *blanks, *shift])
+    return ["", "PSI", "", "missing then", "now", *["shift in score"] * has_shifts], lines
+
+
 def drift_notes(drift: Drift) -> list[str]:
     has_shifts = not math.isnan(next(drift.lines())["shift"])
+    shifts = (
+        f"A shift is a change in the mean score, {_score_unit(drift.bins.tree)}. "
+        "The columns' shifts add up to the score's."
+    )
     return [
         f"By custom a PSI under {_MODERATE} is small, and one over {_LARGE} large.",
-        *["The columns' shifts add up to that of the mean score."] * has_shifts,
+        *[shifts] * has_shifts,
         *_chance_text(drift),
     ]
+
+
+def _score_unit(tree: Tree) -> str:
+    if tree.point_scale:
+        return "in points"
+    if tree.link is Link.IDENTITY:
+        return "in probability" if tree.target.classes else "in the prediction's own unit"
+    units = {Link.LOG: "on the log scale", Link.HALF_LOGIT: "in half log-odds"}
+    return units.get(tree.link, "in log-odds")
 
 
 def _chance_text(drift: Drift) -> Iterator[str]:
@@ -78,8 +90,8 @@ def _segments_text(drift: Drift, by: str) -> str:
             [
                 safe_text(label),
                 f"{drift.now[label].n_rows:,}",
-                psi_texts(score["psi"])[0],
-                f"{safe_text(worst['column'])} {psi_texts(worst['psi'])[0]}",
+                _psi_texts(score["psi"])[0],
+                f"{safe_text(worst['column'])} {_psi_texts(worst['psi'])[0]}",
                 *(_outcome_texts(tree, score) if known else ()),
             ]
         )
@@ -107,7 +119,7 @@ def _shift_text(tree: Tree, shift: float) -> str:
     return f"{shift:+z.2f}" if tree.point_scale else amount_text(tree, shift)
 
 
-def psi_texts(psi: float) -> tuple[str, str]:
+def _psi_texts(psi: float) -> tuple[str, str]:
     if math.isnan(psi):
         return "n/a", ""
     return f"{psi:.3f}", "large" if psi > _LARGE else "moderate" if psi >= _MODERATE else ""
@@ -119,14 +131,12 @@ def _outcome_name(drift: Drift) -> str:
     if isinstance(quality, SurvivalQuality):
         return f"Risk by time {quality.horizon:,.10g}"
     if target.is_binary:
-        return f"Share of {name} = {safe_text(target.positive_label)}"
+        return f"Share of {positive_text(target)}"
     if target.loss == "quantile":
         return "Share at or below the prediction"
-    return (
-        "Share predicted right"
-        if target.classes
-        else f"{'Rate' if target.exposure else 'Mean'} of {name}"
-    )
+    if target.classes:
+        return "Share predicted right"
+    return f"{'Rate' if target.exposure else 'Mean'} of {name}"
 
 
 def _outcome_texts(tree: Tree, score: dict[str, Any]) -> tuple[str, str, str]:

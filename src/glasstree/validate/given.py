@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
 from glasstree.convert import as_tree, threads_of
@@ -14,6 +13,7 @@ from glasstree.data.outcomes import Paired, as_times
 from glasstree.data.schema import Target
 from glasstree.data.table import Table
 from glasstree.errors import GlasstreeError, listing, suggestion, warn
+from glasstree.explain.tables import is_arrow, is_pandas
 from glasstree.kernels.arrays import Floats, Ints
 from glasstree.model.amounts import count_text
 from glasstree.model.tree import Tree
@@ -40,11 +40,8 @@ class Given(Source):
         if period and by is None:
             raise GlasstreeError("period needs by, the column of dates.")
         self.trees, self.like = list(map(as_tree, models)), library_of(X)
-        self.by, self.is_grouped = (
-            None if by is None else name_of(by, "segment"),
-            groups is not None,
-        )
-        self.has_outcomes = y is not None
+        self.by = None if by is None else name_of(by, "segment")
+        self.is_grouped, self.has_outcomes = groups is not None, y is not None
         y = as_times(y) if self.has_outcomes and self.trees[0].target.event else y
         self._X, self._vectors = X, (y, sample_weight, column_of(X, groups), column_of(X, by))
         self._read = _Reader(
@@ -154,9 +151,9 @@ def name_of(given: Any, usual: str) -> str:
 def library_of(X: Any) -> Any:
     """For `frame_like`, without keeping the rows."""
     X = X._meta if is_dask(X) else X
-    if nw.dependencies.is_pandas_dataframe(X):
+    if is_pandas(X):
         return type(X)()
-    return X.select([]) if nw.dependencies.is_pyarrow_table(X) else None
+    return X.select([]) if is_arrow(X) else None
 
 
 def _counted(question: Callable[[Rows], Any], rows: Rows) -> Keyed[Any]:

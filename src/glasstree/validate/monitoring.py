@@ -18,13 +18,13 @@ from glasstree.model.profile import main_score
 from glasstree.model.tree import Tree, node_steps
 from glasstree.model.upward import is_dask
 from glasstree.model.wording import safe_text
+from glasstree.quality.figure import shares
 from glasstree.validate.distribution import EXPECTED, OBSERVED, WEIGHT, Bins, Distribution
 from glasstree.validate.evaluation import basis_text
 from glasstree.validate.given import Given, column_of, outcomes_of
 from glasstree.validate.independence import Weighed, weighed_sum
 from glasstree.validate.rows import Source
 from glasstree.validate.segments import ALL, Period, in_order
-from glasstree.validate.thresholds import shares
 
 SCORE = "score"
 #: An empty band would make the index infinite.

@@ -9,7 +9,8 @@ import numpy as np
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Array, Floats
 from glasstree.quality import ClassQuality, NumberQuality, Quality
-from glasstree.validate.thresholds import ascending, shares
+from glasstree.quality.figure import shares
+from glasstree.validate.thresholds import ascending
 
 
 def rating_table(quality: Quality, label: Any, bands: int | Sequence[float]) -> dict[str, Array]:
@@ -34,15 +35,11 @@ def rating_table(quality: Quality, label: Any, bands: int | Sequence[float]) -> 
     )
     observed = [observe(places == band) for band in range(count)]
     low, high = np.array([quality.interval(estimate) for estimate in observed]).T
-    ends = (
-        (0.0, 1.0)
-        if is_chance
-        else (np.append(scores, edges).min(), np.append(scores, edges).max())
-    )
+    reach = np.array([0.0, 1.0]) if is_chance else np.append(scores, edges)
     return {
         "rating": np.arange(1, count + 1),
-        "from": np.append(ends[0], edges),
-        "to": np.append(edges, ends[1]),
+        "from": np.append(reach.min(), edges),
+        "to": np.append(edges, reach.max()),
         "exposure" if quality.target.exposure else "rows": totals / quality.repeats,
         "expected": shares(expected, totals),
         "observed": np.array([estimate.value for estimate in observed]),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -59,17 +59,11 @@ class Validation:
     @cached_property
     def figures(self) -> Any:
         """`figure`, `value`, `low`, `high` and `baseline`; with segments, also `segment`."""
-        threshold = getattr(self.quality, "useful_threshold", None)
+        of = partial(all_figures, threshold=self.quality.useful_threshold, n_jobs=self.n_jobs)
         if not self.segments:
-            return frame_like(
-                self.like, figure_columns(all_figures(self.quality, threshold, self.n_jobs))
-            )
+            return frame_like(self.like, figure_columns(of(self.quality)))
         qualities = {ALL: self.quality} | self.segments
-        lines = [
-            (name, f)
-            for name, own in qualities.items()
-            for f in all_figures(own, threshold, self.n_jobs)
-        ]
+        lines = [(name, figure) for name, own in qualities.items() for figure in of(own)]
         return frame_like(self.like, labelled_columns("segment", lines))
 
     @cached_property
@@ -144,7 +138,7 @@ class Validation:
         """One figure for all rows, as in `result["AUC"].low`."""
         if name in self.quality.names + self.quality.rate_names:
             return self.quality.figure(name)
-        threshold = getattr(self.quality, "useful_threshold", None)
+        threshold = self.quality.useful_threshold
         return {figure.name: figure for figure in figures_at(self.quality, threshold)}[name]
 
     def __repr__(self) -> str:

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 
@@ -113,6 +112,8 @@ def _read(name: str, values: Any, n_rows: int) -> Numbers | Coded:
 
 def _on_own_clock(values: Any) -> Any:
     """A month starts at midnight in the column's own time zone."""
+    import narwhals as nw
+
     series = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(series, nw.Series) and getattr(series.dtype, "time_zone", None):
         return series.dt.replace_time_zone(None).to_native()

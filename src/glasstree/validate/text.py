@@ -9,10 +9,10 @@ from typing import Any
 
 from glasstree.errors import option
 from glasstree.kernels.arrays import Array
-from glasstree.model.amounts import effect_heading, effect_text, share_text, weight_text
+from glasstree.model.amounts import count_text, effect_heading, effect_text, share_text, weight_text
 from glasstree.model.layout import aligned, paragraph
 from glasstree.model.tree import Tree
-from glasstree.model.wording import safe_text
+from glasstree.model.wording import positive_text, safe_text
 from glasstree.quality import (
     ClassQuality,
     CountQuality,
@@ -66,19 +66,16 @@ def quality_text(quality: Quality, brief: bool = False) -> str:
     if brief:
         names = [name for name in names if name in _MAIN] or names
     elif "calibration slope" in names:
-        notes.append(
-            "Probabilities that mean what they say have a slope of 1 and an intercept of 0."
-        )
+        notes.append("Well-calibrated probabilities have a slope of 1 and an intercept of 0.")
     if isinstance(quality, SurvivalQuality):
         names = names + quality.rate_names
         notes.append(
             f"Risks are by time {quality.horizon:,.10g}; {option('at=', '--at')} sets another."
         )
-    if threshold := getattr(quality, "useful_threshold", None):
+    if threshold := quality.useful_threshold:
         cure = option(f"threshold={threshold:g}", f"--threshold {threshold:g}")
-        label = safe_text(quality.target.positive_label)
         notes[0] = (
-            f"{safe_text(quality.target.name)} = {label} is rare, and the model's threshold of 0.5 "
+            f"{positive_text(quality.target)} is rare, and the model's threshold of 0.5 "
             f"flags {percent_text(quality.estimate('flagged rate').value)} of the rows. The lines "
             f"at {threshold:g} flag those above the average risk; pass {cure} to use that."
         )
@@ -138,10 +135,10 @@ def choices_text(choices: Choices) -> str:
     rare = [name for name in reversed(shares) if name in own and shares[name] < _USUALLY]
     missed = [name for name in shares if name not in own and shares[name] >= _USUALLY]
     return paragraph(
-        f"Columns of the model that at least {_USUALLY:.0%} of the {choices.n_fits} fits on folds",
-        f"chose too: {len(own) - len(rare):,} of {len(own):,}.",
-        *[f"Less often: {listed(rare)}."] * bool(rare),
-        *[f"As often, but not in the model: {listed(missed)}."] * bool(missed),
+        f"At least {_USUALLY:.0%} of the {choices.n_fits} folds chose {len(own) - len(rare):,} of",
+        f"the model's {count_text(len(own), 'column')}.",
+        *[f"Chosen less often: {listed(rare)}."] * bool(rare),
+        *[f"Often chosen, but not in the model: {listed(missed)}."] * bool(missed),
     )
 
 
@@ -172,7 +169,7 @@ def bands_text(intervals: Sequence[BandInterval], tree: Tree) -> str:
             lines += band_lines(band.band, [value, ends])
     note = paragraph(
         "An interval is for a band's distance from the average row of its table. It takes the "
-        "bands as given, and so leaves out the doubt about where they were cut."
+        "bands as given, and so ignores the uncertainty about where they were cut."
     )
     return f"{table_text(['', effect_heading(tree), '95% interval'], lines)}\n\n{note}"
 

@@ -9,6 +9,7 @@ from glasstree.errors import GlasstreeError, listing, option
 from glasstree.kernels.arrays import Array, Floats
 from glasstree.model.links import LogOdds
 from glasstree.quality import ClassQuality, Quality
+from glasstree.quality.figure import shares
 
 #: What a miss and a false alarm cost: a pair, or a dict with these keys or with the two classes.
 Costs = Mapping[Any, float] | Sequence[float]
@@ -88,11 +89,6 @@ def ascending(name: str, given: Any, are_chances: bool = True) -> Floats:
         wanted = "from 0 to 1" if are_chances else "numbers"
         raise GlasstreeError(f"{name} must be {wanted}, not {given!r}.")
     return values
-
-
-def shares(parts: Floats, wholes: Floats | float) -> Floats:
-    """NaN where the whole is nothing."""
-    return np.asarray(np.divide(parts, wholes, np.full(len(parts), np.nan), where=wholes > 0))
 
 
 def _prices(costs: Costs, quality: ClassQuality, label: int) -> Floats:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
 from glasstree.data.schema import Task
@@ -82,7 +81,7 @@ def validate(
 
 
 def validated(model: Any, fits: FoldFits, in_full: bool = True) -> Validation:
-    """While the rows are at hand. Only `in_full` has it predictions and the bands' intervals."""
+    """While the rows are at hand. It has predictions and intervals of bands only `in_full`."""
     predictions = as_given(fits.training, fits.predictions(), np.nan) if in_full else None
     result = Validation(fits.quality, f"by {fits.plan.text}", predictions, model=model)
     if not isinstance(tree := model.tree_, Tree):
@@ -153,4 +152,6 @@ def _without(X: Any, names: list[str]) -> Any:
         return {name: column for name, column in X.items() if name not in names}
     if is_dask(X):
         return X.drop(columns=list(set(names)))
+    import narwhals as nw
+
     return nw.from_native(X).drop(*set(names)).to_native()

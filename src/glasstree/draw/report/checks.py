@@ -3,11 +3,8 @@
 import math
 
 from glasstree.draw.report.tables import Cell, TextTable
-from glasstree.model.amounts import amount_text
 from glasstree.model.wording import safe_text
 from glasstree.quality import Figure
-from glasstree.validate.drift_text import psi_texts
-from glasstree.validate.monitoring import Drift
 from glasstree.validate.result import Validation
 from glasstree.validate.stability import Choices
 from glasstree.validate.text import percent_text
@@ -46,20 +43,6 @@ def ratio_table(result: Validation) -> TextTable | None:
     ]
     names = [figure.name for figure in next(iter(ratios.values()))]
     return TextTable.of([safe_text(result.by), *names], lines)
-
-
-def drift_table(drift: Drift) -> TextTable:
-    (score, *columns), tree = drift.lines(), drift.bins.tree
-    has_shifts, lines = not math.isnan(score["shift"]), []
-    for line in [score, *sorted(columns, key=lambda line: -round(line["psi"], 9))]:
-        blanks = [percent_text(line[when]) for when in ("missing_then", "missing_now")]
-        name, *blanks = (
-            ["the score", "", ""] if line is score else [safe_text(line["column"]), *blanks]
-        )
-        shift = [amount_text(tree, line["shift"])] if has_shifts else []
-        lines.append([name, *psi_texts(line["psi"]), *blanks, *shift])
-    headings = ["", "PSI", "", "blank then", "blank now", *["shift in mean score"] * has_shifts]
-    return TextTable.of(headings, lines)
 
 
 def _label(label: str) -> str:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from glasstree.draw.palette import tint
-from glasstree.draw.report.summary import outcome_text
 from glasstree.draw.report.tables import Cell, Line, Part, TextTable
 from glasstree.kernels.arrays import Floats
 from glasstree.model.amounts import weight_text
 from glasstree.model.links import LogOdds
-from glasstree.model.wording import safe_text
+from glasstree.model.wording import positive_text, safe_text
 from glasstree.quality import ClassQuality
 from glasstree.quality.figure import ratio
 from glasstree.validate.text import percent_text
@@ -44,7 +43,7 @@ def cutoff_steps(quality: ClassQuality, scale: LogOdds | None) -> list[dict[str,
         share = f"{100 * target.threshold:g}%"
         steps[same or own] = f"over {share}" if strict else f"{share} or more"
     return [
-        _step(label, *step, n_own, n_rest, outcome_text(target)) | {"own": step == (same or own)}
+        _step(label, *step, n_own, n_rest, positive_text(target)) | {"own": step == (same or own)}
         for step, label in sorted(steps.items(), key=lambda pair: -sum(pair[0]))
     ]
 

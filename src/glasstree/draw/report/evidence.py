@@ -13,7 +13,7 @@ from glasstree.draw.report.folds import CrossValidation, error_sums, has_errors
 from glasstree.draw.report.spread import FEWEST_ROWS, Spread
 from glasstree.draw.report.usual import ColumnSums
 from glasstree.errors import GlasstreeError, check_choice
-from glasstree.explain.rules import node_totals
+from glasstree.explain.routes import node_totals
 from glasstree.kernels.arrays import Floats, Ints
 from glasstree.kernels.threads import Threads
 from glasstree.model.amounts import count_text

@@ -21,7 +21,6 @@ from glasstree.model.amounts import (
 )
 from glasstree.model.banding import Banding
 from glasstree.model.card import Card, CardTable
-from glasstree.model.column_text import heading_text
 from glasstree.model.decision import Cutoff
 from glasstree.model.notes import predicted_text
 from glasstree.model.splits import Test
@@ -113,7 +112,7 @@ def _table(tree: Tree, own: CardTable) -> dict[str, Any]:
     tests = [(Banding.parting(c.place, c.column, [c.allowed]), c) for c in own.table.banding.within]
     return bands(own.table.banding) | {
         "within": [bands(test) | {"inside": test.inside(c.allowed)} for test, c in tests],
-        "heading": heading_text(own),
+        "heading": own.table.heading,
         "texts": [band.text for band in own.table.bands],
         "effects": [_effects(tree, values) for values in own.values],
     }

@@ -20,7 +20,7 @@ from glasstree.model.amounts import (
     rows_column,
 )
 from glasstree.model.card import Card, CardTable
-from glasstree.model.column_text import count_columns, heading_text
+from glasstree.model.column_text import count_columns
 from glasstree.model.counting import COUNT, TOTAL, WEIGHT
 from glasstree.model.disclosure import without_small_means
 from glasstree.model.text import (
@@ -68,7 +68,7 @@ def band_table(evidence: Evidence, card: Card, scorecard: Scorecard | None) -> T
             Line(band.text, next(cells), f"{number}.{place}", 1, _numbers(band.splitters))
             for place, band in zip(own.listed, own.table.bands, strict=False)
         ]
-        parts.append(Part(lines, heading_text(own)))
+        parts.append(Part(lines, own.table.heading))
     return TextTable(["", *headings], parts)
 
 

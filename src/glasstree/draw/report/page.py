@@ -25,9 +25,9 @@ from glasstree.model.notes import footnotes, how_to_read
 from glasstree.model.risk import risk_columns
 from glasstree.model.text import kind_text
 from glasstree.model.tree import Tree
-from glasstree.model.wording import safe_text
+from glasstree.model.wording import positive_text, safe_text
 from glasstree.quality import ClassQuality, figure_notes
-from glasstree.validate.drift_text import drift_notes
+from glasstree.validate.drift_text import drift_notes, drift_table
 
 
 def write_page(
@@ -78,16 +78,11 @@ def write_page(
 def _listing(evidence: Evidence, card: Card | None, scorecard: Scorecard | None) -> dict[str, Any]:
     tree, risks = evidence.tree, None
     if card:
-        table, (reading, *notes) = (
-            lines.band_table(evidence, card, scorecard),
-            column_notes(tree, card),
-        )
+        table = lines.band_table(evidence, card, scorecard)
+        reading, *notes = column_notes(tree, card)
     else:
-        table, reading, notes = (
-            lines.outline_table(evidence, scorecard),
-            how_to_read(tree),
-            footnotes(tree),
-        )
+        table = lines.outline_table(evidence, scorecard)
+        reading, notes = how_to_read(tree), footnotes(tree)
         if (n_shown := int(lines.listed_splitters(tree).sum())) < tree.n_splits:
             notes.append(f"This lists {n_shown} of {count_text(tree.n_splits, 'split')}.")
     if scorecard:
@@ -121,7 +116,7 @@ def _decisions(evidence: Evidence) -> dict[str, Any]:
         "steps": steps,
         "own": [step["own"] for step in steps].index(True),
         "table": decisions.printed_cutoffs(steps),
-        "outcome": summary.outcome_text(quality.target),
+        "outcome": positive_text(quality.target),
     }
 
 
@@ -134,7 +129,7 @@ def _checks(evidence: Evidence) -> dict[str, Any]:
     if result.segments:
         found |= {"segments": checks.segment_table(result), "ratios": checks.ratio_table(result)}
     if drift:
-        found |= {"drift": checks.drift_table(drift), "drift_notes": drift_notes(drift)}
+        found |= {"drift": TextTable.of(*drift_table(drift)), "drift_notes": drift_notes(drift)}
     return found
 
 

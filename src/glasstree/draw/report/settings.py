@@ -9,7 +9,7 @@ from glasstree.model.amounts import amount_text, share_text
 from glasstree.model.history import fixed_bands, set_base_rate
 from glasstree.model.notes import code_notes, predicted_text, weight_notes
 from glasstree.model.tree import Tree
-from glasstree.model.wording import name_text, safe_text
+from glasstree.model.wording import name_text, positive_text, safe_text
 
 # The first changes no result. The others are listed as constraints, for the tested columns only.
 _UNLISTED = ("n_jobs", "missing", "special", "monotone")
@@ -32,10 +32,10 @@ def settings(model: Any) -> list[tuple[str, str]]:
 
 
 def constraints(tree: Tree) -> Iterator[str]:
-    target, name = tree.target, safe_text(tree.target.name)
+    target = tree.target
     moved = f"the {predicted_text(target)}"
     if target.is_binary:
-        moved = f"the probability that {name} = {safe_text(target.positive_label)}"
+        moved = f"the probability that {positive_text(target)}"
     for place, direction in tree.monotone:
         column = name_text(tree.schema.columns[place])
         yield f"As {column} rises, {moved} never {'falls' if direction > 0 else 'rises'}."

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from glasstree.data.schema import Target
 from glasstree.draw.report.evidence import Evidence
 from glasstree.draw.report.spread import FEWEST_ROWS
 from glasstree.draw.report.tables import TextTable
@@ -13,7 +12,7 @@ from glasstree.model.amounts import count_text, time_text
 from glasstree.model.decision import Cutoff
 from glasstree.model.notes import predicted_text, weight_notes
 from glasstree.model.tree import Tree
-from glasstree.model.wording import safe_text
+from glasstree.model.wording import positive_text, safe_text
 from glasstree.quality import (
     ClassQuality,
     CountQuality,
@@ -53,10 +52,6 @@ _MEANINGS = {
 }
 
 
-def outcome_text(target: Target) -> str:
-    return f"{safe_text(target.name)} = {safe_text(target.positive_label)}"
-
-
 def what_it_predicts(tree: Tree) -> str:
     target, name = tree.target, safe_text(tree.target.name)
     used = count_text(len(tree.router.columns), "column")
@@ -74,9 +69,9 @@ def what_it_predicts(tree: Tree) -> str:
     gives = "a total of points, and from it " * bool(tree.point_scale)
     side = "at least" if "=" in tree.decision.operator else "above"
     text = (
-        f"From {used}, the model gives each row {gives}the probability that {outcome_text(target)} "
-        f"and not {safe_text(target.classes[1 - target.positive])}. It flags a row if that is "
-        f"{side} {100 * target.threshold:g}%."
+        f"From {used}, the model gives each row {gives}the probability that "
+        f"{positive_text(target)} and not {safe_text(target.classes[1 - target.positive])}. "
+        f"It flags a row if that is {side} {100 * target.threshold:g}%."
     )
     return " ".join([text, *weight_notes(tree)])
 
@@ -101,7 +96,7 @@ def figure_table(evidence: Evidence) -> TextTable | None:
     quality = evidence.result.quality
     if hides_amounts(quality):
         return None
-    figures = quality.figures() + figures_at(quality, getattr(quality, "useful_threshold", None))
+    figures = quality.figures() + figures_at(quality, quality.useful_threshold)
     lines = [
         [f.name, f.text(f.value), f.interval_text(), f.text(f.baseline), _MEANINGS.get(f.name, "")]
         for f in figures
@@ -115,7 +110,7 @@ def hides_amounts(quality: Quality) -> bool:
 
 
 def _of_two_classes(quality: ClassQuality) -> list[str]:
-    outcome, auc = outcome_text(quality.target), quality.figure("AUC")
+    outcome, auc = positive_text(quality.target), quality.figure("AUC")
     observed, expected = map(quality.figure, ("observed rate", "expected rate"))
     sentences = [
         f"Of the rows measured, {_share(observed)} have {outcome}. "
@@ -142,7 +137,7 @@ def _flagging(quality: ClassQuality) -> str:
         return "it flags no row."
     return (
         f"it flags {percent_text(flagged.value)} of the rows, and so catches {_share(recall)} of "
-        f"those with {outcome_text(quality.target)}. Of its flags, "
+        f"those with {positive_text(quality.target)}. Of its flags, "
         f"{percent_text(precision.value)} are right."
     )
 

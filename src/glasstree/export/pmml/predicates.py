@@ -8,12 +8,7 @@ from xml.etree.ElementTree import Element
 
 from glasstree.data.schema import OTHER, Kind, Label
 from glasstree.export.conditions import Codes, Comparison, Compound, Condition, Input, Membership
-from glasstree.export.pmml.elements import (
-    NUMBER,
-    TEXT,
-    element,
-    values,
-)
+from glasstree.export.pmml.elements import NUMBER, TEXT, element, values
 
 OPERATORS = {"<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual"}
 # A Boolean column is declared as text, since PMML4S reads a null in a Boolean field as false.
