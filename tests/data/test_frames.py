@@ -324,3 +324,13 @@ def test_some_columns_of_a_schema_can_be_replaced(lazy):
     assert changed.columns[-1] == home
     assert changed.has_kind(Kind.NUMBER).tolist() == [False, True, False]
     assert schema.all_numbers
+
+
+@pytest.mark.parametrize("n_texts", [0, 1, 30, 500, 5000])
+def test_polars_text_is_coded_in_order_of_first_appearance(n_texts):
+    picks = np.random.default_rng(0).integers(-1, n_texts, 20_000).tolist()
+    texts = [None if pick < 0 else f"a text that is too long to inline {pick}" for pick in picks]
+    halves = (pl.Series(half, dtype=pl.String) for half in (texts[:777], texts[777:]))
+    coded = columns.read_column("x", pl.concat(halves, rechunk=False))
+    assert coded.distinct == list(dict.fromkeys(filter(None, texts)))
+    assert [[*coded.distinct, None][code] for code in coded.codes] == texts

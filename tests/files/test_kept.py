@@ -352,3 +352,15 @@ def test_a_row_alone_gets_the_score_that_it_gets_in_the_file_and_in_memory(seed,
         [batch] = read_for(model, Path("one.csv"), ReadOptions())
         for rows in batch.table, gt.read_table("one.csv", model=model):
             assert model.predict_proba(rows)[:, 1].tolist() == [expected[row]], (way, table[row])
+
+
+@pytest.mark.parametrize("word", ["NA", "null", "n/a"])
+def test_a_rare_category_that_looks_like_a_blank_stays_a_category(word, fit):
+    cells = ["DE"] * 100 + ["FR"] * 100 + [word] * 2
+    on_command_line, _ = fit(rising(cells))
+    table = gt.read_table("train.csv")
+    in_python = gt.ADTreeClassifier(1).fit(table.drop("y"), table["y"]).tree_
+    gt.save(in_python, "python.json")
+    for model in on_command_line, gt.load("python.json"):
+        assert word not in model.schema.columns[0].levels
+        assert read(model, f"x\n{word}\nDE\nnan\n") == [word, "DE", None]

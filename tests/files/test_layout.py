@@ -37,6 +37,9 @@ def both_readings(path, **options):
         ("All towns,19,26.44\n", "totals"),
         (",,105.75\n", "totals"),
         ("\nTotal,19,105.75\nAverage,6.3,26.4\n", "line 8, which holds totals"),
+        ("Average,6,26.4\n", "line 6, which holds totals"),
+        ("Mean,6.1,30\n", "totals"),
+        ("Total,40,26.44\n", "totals"),
         ("Total,19,105.75\nSource: the register\n", "line 7 as a note"),
         ("Total,19,105.75\n,,\nchecked,,\n2024-01-31,,\n", "line 8 and 1 more as a note"),
         ("\nProvisional\n", "line 7 as a note"),
@@ -67,6 +70,8 @@ def test_totals_are_checked_against_all_rows_and_not_the_last_ones(saved):
         (",500,9000", (None, 500, 9000)),
         ("Stow on the Wold,,", ("Stow on the Wold", None, None)),
         ("York,,", ("York", None, None)),
+        ("Average,4,80.5", ("Average", 4, 80.5)),
+        ("Total,9,12.25", ("Total", 9, 12.25)),
     ],
 )
 def test_an_odd_last_row_stays(last, row, saved):

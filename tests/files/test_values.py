@@ -141,8 +141,16 @@ def test_a_guessed_encoding_is_a_warning_worded_for_python(saved):
 
 
 def test_serial_dates_are_noticed_and_can_be_read(column):
-    with pytest.warns(GlasstreeWarning, match="dates='BirthDate'"):
-        column(["18429", "29000"], "BirthDate")
+    assert column(["18429", "", "29000"], "BirthDate") == [
+        dt.date(1950, 6, 15),
+        None,
+        dt.date(1979, 5, 25),
+    ]
+    assert column(["20240403"], "order_date") == [dt.date(2024, 4, 3)]
+    assert column(["20240403", "20249999"], "order_date") == [20240403, 20249999]
+    for name in "closed on", "sales to date":
+        with pytest.warns(GlasstreeWarning, match=f"dates='{name}'"):
+            assert column(["18429", "29000"], name) == [18429, 29000]
     with pytest.warns(GlasstreeWarning, match="dates='x'"):
         column(range(45000, 45100))
     assert column(["45385", "20240404"], dates="x") == [dt.date(2024, 4, 3), dt.date(2024, 4, 4)]

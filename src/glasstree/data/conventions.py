@@ -19,6 +19,8 @@ class Conventions:
     """For each column of dates, the first of the hundred years that two digits stand for."""
     missing: tuple[str, ...] = ()
     """The texts that meant a blank, each as CODE or COLUMN=CODE."""
+    words: tuple[tuple[str, str], ...] = ()
+    """Each column with a category such as "NA", which elsewhere is a blank, and that text."""
     date_format: str | None = None
     time_zone: str | None = None
     encoding: str | None = None

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from glasstree.data.columns import Coded, Numbers, read_column
+from glasstree.data.conventions import Conventions
 from glasstree.data.inputs import Columns, check_distinct, columns_of, open_input
 from glasstree.data.kinds import UNREAD, describe_column, encode_column
-from glasstree.data.schema import Column, Kind, Schema
+from glasstree.data.schema import Column, Kind, Schema, marker_levels
 from glasstree.data.table import ColumnTable, Deferred, MatrixTable, SparseTable, Table
 from glasstree.errors import GlasstreeError, suggestion
 from glasstree.kernels.arrays import Array
@@ -36,7 +37,8 @@ def describe(
         describe_column(name, raw, declared_order)
         for name, raw in zip(source.names, raws, strict=True)
     ]
-    schema = Schema(tuple(column for column, _ in described), source.named)
+    columns = tuple(column for column, _ in described)
+    schema = Schema(columns, source.named, Conventions(words=marker_levels(columns)))
     return schema, ColumnTable([values for _, values in described], source.n_rows)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from glasstree.data.columns import Coded, Numbers, as_text
 from glasstree.data.schema import OTHER, Column, Kind
-from glasstree.data.spelling import MANY_NUMBERS, MISSING_MARKERS, are_strays, spellings, why_codes
+from glasstree.data.spelling import MANY_NUMBERS, are_strays, is_marker, spellings, why_codes
 from glasstree.data.table import Deferred
 from glasstree.data.values import check_exact, meaning
 from glasstree.data.zones import check_zone, zone_of_column
@@ -96,10 +96,6 @@ def _are_midnights(moments: Array) -> bool:
     return not any((part % _DAY > 0).any() for part in (moments[:100], moments))
 
 
-def _is_marker(value: Any) -> bool:
-    return isinstance(value, str) and value.strip().lower() in MISSING_MARKERS
-
-
 def _kind_of_values(name: str, values: list[Any], raw: Coded) -> Kind | None:
     """The kind of Python values, some of which may be text. None means categories."""
     probe = [meaning(value) for value in values[:: len(values) // 100 + 1]]
@@ -108,7 +104,7 @@ def _kind_of_values(name: str, values: list[Any], raw: Coded) -> Kind | None:
     if raw.declared:
         truths = all(found and found[0] is Kind.BOOLEAN for found in map(meaning, values))
         return Kind.BOOLEAN if values and truths else None
-    kinds = [None if _is_marker(v) else (meaning(v) or (Kind.CATEGORY,))[0] for v in values]
+    kinds = [None if is_marker(v) else (meaning(v) or (Kind.CATEGORY,))[0] for v in values]
     rows = Counter[Kind]()
     for kind, count in zip(kinds, raw.counts().tolist(), strict=True):
         if kind:
@@ -225,7 +221,7 @@ def _numbers(column: Column, raw: Coded) -> Array:
     counts = raw.counts().tolist() if raw.declared else [1] * len(raw.distinct)
     for value, count in zip(raw.distinct, counts, strict=True):
         found = meaning(value)
-        if not count or (found is None and _is_marker(value)) or _is_missing_code(column, value):
+        if not count or (found is None and is_marker(value)) or _is_missing_code(column, value):
             numbers.append(np.nan)
         elif found and (found[0] is column.kind or _suits(column.kind, *found)):
             numbers.append(found[1])

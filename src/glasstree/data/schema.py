@@ -1,6 +1,6 @@
 """What a model knows of its columns and its target."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glasstree.data.conventions import Conventions
-from glasstree.data.spelling import spellings
+from glasstree.data.spelling import is_marker, spellings
 from glasstree.kernels.arrays import Bools
 
 Label = str | bool | int | float
@@ -71,6 +71,11 @@ class Column:
             return None
         alike = [self.codes[other] for other in spellings(text) if other in self.codes]
         return alike[0] if len(alike) == 1 else self.codes.get(OTHER)
+
+
+def marker_levels(columns: Iterable[Column]) -> tuple[tuple[str, str], ...]:
+    """For `Conventions.words`: a rare level is pooled, after which only this tells of it."""
+    return tuple((own.name, level) for own in columns for level in filter(is_marker, own.levels))
 
 
 class _NumberedColumns(Sequence[Column]):

@@ -23,6 +23,11 @@ MANY_NUMBERS = 12
 _WHOLE = re.compile(r"(-?[0-9]+)(?:\.0)?")
 
 
+def is_marker(value: object) -> bool:
+    """Whether it is a text that often stands for a blank."""
+    return isinstance(value, str) and value.strip().lower() in MISSING_MARKERS
+
+
 def are_strays(n_numbers: int, n_distinct: int, n_texts: int, n_distinct_texts: int) -> bool:
     """Whether a column's texts are slips among its numbers, and no categories like "5 or more"."""
     n_cells = n_numbers + n_texts

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 import polars as pl
 
 from glasstree.data.conventions import Conventions
-from glasstree.data.schema import Column, Kind, Schema
+from glasstree.data.schema import Column, Kind, Schema, marker_levels
 from glasstree.data.values import zone_of
 from glasstree.errors import GlasstreeError, warn
 from glasstree.files.codes import Code, holding, parse_codes
@@ -105,7 +105,7 @@ class Findings:
             warn(f"{option} matches no cell. Check the code, and the name of its column.")
 
     def kept_in(self, schema: Schema) -> Schema:
-        conventions = self._conventions()
+        conventions = replace(self._conventions(), words=marker_levels(schema.columns))
         missing = parse_codes(conventions.missing, Names(self.names))
         columns = schema.columns
         if missing or self.special:

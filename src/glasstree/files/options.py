@@ -98,6 +98,7 @@ class ReadOptions:
 
     def for_model(self, schema: Schema) -> "ReadOptions":
         levels = frozenset(level for column in schema.columns for level in column.levels)
+        levels |= {word for _, word in schema.conventions.words}
         # Models of format 1 know no zones, and took two digits for a year from 1970.
         dates = (own for own in schema.columns if own.kind in (Kind.DATE, Kind.DATETIME))
         older = tuple((column.name, 1970) for column in dates if column.zone is None)

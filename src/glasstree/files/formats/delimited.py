@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate, islice
+from itertools import accumulate, compress, islice, product
 from pathlib import Path
 
 import polars as pl
@@ -11,12 +11,13 @@ import polars as pl
 from glasstree.errors import GlasstreeError
 from glasstree.files.formats import byte_scans
 from glasstree.files.formats.dialect import find_dialect
-from glasstree.files.formats.lines import is_rectangle, lines_before, name_fault, outside_texts
+from glasstree.files.formats.lines import lines_before, name_fault
 from glasstree.files.formats.source import Chunk, Source, empty_rows, rows_of_data
 from glasstree.files.infer.codes import may_be_codes
 from glasstree.files.infer.footer import TAIL_ROWS, find_footer
 from glasstree.files.infer.header import HEAD_ROWS, find_header
 from glasstree.files.infer.numbers import are_plain_fractions
+from glasstree.files.infer.text import only_where
 from glasstree.files.options import ReadOptions
 
 CHUNK_BYTES = 1 << 24
@@ -88,7 +89,8 @@ class Delimited(Source):
             return (chunk.cells for chunk in self.chunks({}, self.names))
 
         def place(row: int) -> str:
-            return f"line {byte_scans.count_lines(self._path, starts[row]) + 1:,}"
+            n_above = byte_scans.count(self._path, "\n", stop=starts[row])
+            return f"line {n_above + 1:,}"
 
         rows = [row for _, row in tail]
         return starts[find_footer(rows, len(self.names), options.levels, above, place)]
@@ -150,13 +152,15 @@ class Delimited(Source):
             cause = str(error).splitlines()[0][:100]
             raise GlasstreeError(f"It is not valid CSV ({cause}). Check its quotes.") from None
         # Told of commas, polars still takes a point, but beside them 1.234 is a thousand and more.
-        if fractions and self.decimal == "," and outside_texts(".", cells, contents()):
+        if fractions and self.decimal == "," and self._outside_texts(".", cells, data):
             return self._chunk(data, lines, (), last)
         table, beyond = cells[:, : len(self.names)], cells[:, len(self.names) :]
         table.columns = self.names
+        # polars fills up a short row with nulls, so only the separators tell of one.
         if any((column.str.strip_chars() != "").any() for column in beyond) or (
             table[:, -1].has_nulls()
-            and not is_rectangle(cells, contents(), self._dialect.separator)
+            and self._outside_texts(self._dialect.separator, cells, data)
+            != cells.height * (cells.width - 1)
         ):
             name_fault(self, self._dialect, contents(), lines, quotes=False)
 
@@ -179,26 +183,31 @@ class Delimited(Source):
         if not (found := self._possible_blanks(table)):
             return chunk
         # polars does not tell NA from "NA", so in a second reading the latter gets a space.
-        marked, quote = contents(), self._dialect.quote
-        for blank in {blank for _, blank in found}:
-            quoted = f"{quote}{blank}{quote}".encode()
-            marked = marked.replace(quoted, quoted[:-1] + b" " + quoted[-1:])
-        seen = chunk if marked == contents() else rows(self._parse(marked, 0, fractions))
+        seen, quote = chunk, str(self._dialect.quote).encode()
+        quoted = {quote + blank.encode() for _, blank in found}
+        if any(byte_scans.holds(data, start) for start in quoted):
+            marked = contents()
+            for start in quoted:
+                marked = marked.replace(start + quote, start + b" " + quote)
+            seen = rows(self._parse(marked, 0, fractions))
         columns = chunk.cells.get_columns()
         for at, blank in found:
-            is_text = seen.cells[:, at].ne_missing(blank)
-            columns[at] = columns[at].zip_with(is_text, columns[at].clear(len(is_text)))
+            columns[at] = only_where(columns[at], seen.cells[:, at] != blank)
         return replace(chunk, cells=pl.DataFrame(columns), written=chunk.cells)
+
+    def _outside_texts(self, character: str, cells: pl.DataFrame, data: Path | bytes) -> int:
+        """How often it occurs in `data`, other than in the cells that were read as text."""
+        inside = cells.select(pl.col(pl.String).str.count_matches(character, literal=True).sum())
+        in_all = byte_scans.count(data, character, self._start if isinstance(data, Path) else 0)
+        return in_all - sum(int(column[0]) for column in inside)
 
     def _possible_blanks(self, table: pl.DataFrame) -> list[tuple[int, str]]:
         """Each column's position with each marker in it, if the file puts every text in quotes."""
-        return [
-            (at, blank)
-            for at, cells in enumerate(table if self.quotes_texts else ())
-            if cells.dtype == pl.String
-            for blank in self._blanks
-            if (cells == blank).any()
-        ]
+        texts = [at for at, dtype in enumerate(table.dtypes) if dtype == pl.String]
+        if not (pairs := list(product(texts, self._blanks)) * self.quotes_texts):
+            return []
+        tests = ((pl.nth(at) == blank).any().alias(f"{at} {blank}") for at, blank in pairs)
+        return list(compress(pairs, table.select(tests).row(0)))
 
     def _skimmed(
         self,

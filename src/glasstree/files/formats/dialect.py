@@ -1,6 +1,7 @@
 """What separates and quotes the cells of a CSV file. CleverCSV chooses where there is doubt."""
 
 import csv
+import io
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -89,8 +90,11 @@ def _kept_separator(sample: str, options: ReadOptions, expected: Collection[str]
 def _sniff(sample: str, separator: str | None) -> tuple[str, str]:
     """The separator and the quote."""
     offered = [separator] if separator else [mark for mark in ",;\t|" if mark in sample] or [","]
-    if len(offered) == 1 and "'" not in sample:
-        return offered[0], '"'  # With nothing to choose from, spare the sniffer's slow import.
+    # CleverCSV takes a fifth of a second to import and run, which a clear case can do without.
+    if not re.search(f"(?:^|[{re.escape(''.join(offered))}]) *'", sample, re.MULTILINE):
+        clear = offered if len(offered) == 1 else [own for own in offered if _is_even(sample, own)]
+        if len(clear) == 1:
+            return clear[0], '"'
     from clevercsv import Detector
 
     dialect = Detector().detect(sample.replace("\0", ""), delimiters=offered)
@@ -98,6 +102,13 @@ def _sniff(sample: str, separator: str | None) -> tuple[str, str]:
         raise GlasstreeError("Cannot tell what separates its columns. Pass --separator.")
     quote = "'" if dialect and dialect.quotechar == "'" else '"'
     return separator or (dialect and dialect.delimiter) or ",", quote
+
+
+def _is_even(sample: str, separator: str) -> bool:
+    """Whether it cuts every row into the same number of cells, and more than one."""
+    rows = Dialect(separator, '"', None).rows(io.StringIO(sample))
+    widths = {len(row) for _, row in rows if row}
+    return len(widths) == 1 and widths != {1}
 
 
 def _sample(file: Iterable[str]) -> str:

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from glasstree.errors import GlasstreeError
-from glasstree.files.formats import byte_scans
 from glasstree.files.formats.dialect import Dialect
 from glasstree.files.formats.source import Source
 from glasstree.kernels.arrays import Ints
@@ -33,17 +32,6 @@ def name_fault(
                 f"Line {number:,} has a quote that is not closed. "
                 "Put its cell in quotes, and double any quote inside."
             )
-
-
-def is_rectangle(cells: pl.DataFrame, data: bytes, separator: str) -> bool:
-    """polars fills up a short row with nulls, so only the separators tell of one."""
-    return outside_texts(separator, cells, data) == cells.height * (cells.width - 1)
-
-
-def outside_texts(character: str, cells: pl.DataFrame, data: bytes) -> int:
-    """How often it occurs in `data`, other than in the cells that were read as text."""
-    inside = cells.select(pl.col(pl.String).str.count_matches(character, literal=True).sum())
-    return byte_scans.count(data, character) - sum(int(column[0]) for column in inside)
 
 
 def lines_before(cells: pl.DataFrame) -> Ints:

@@ -17,7 +17,7 @@ _SPARSEST = 20
 
 _BLOCK = 1 << 22
 _FILLED = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_COLUMN = re.compile(rb' r="([A-Z]+)')
+_BEYOND_Z = re.compile(rb' r="([A-Z][A-Z]+)')
 _ROW = re.compile(rb'row [^>]*?\br="(\d+)"')
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 
@@ -37,9 +37,9 @@ def outline(path: Path, sheet: str) -> Outline:
     with zipfile.ZipFile(path) as book:
         if (part := _part(book, sheet)) is None:
             return Outline()
-        width, height, merged = 0, 0, []
+        width, height, merged = _column(b"Z"), 0, []
         for block in _blocks(book, part):
-            width = max([width, *map(_column, set(_COLUMN.findall(block)))])
+            width = max([width, *map(_column, set(_BEYOND_Z.findall(block)))])
             height = max([height, *map(int, _ROW.findall(block))])
             merged += [(_column(c), int(a) - 1, int(b) - 1) for c, a, b in _MERGED.findall(block)]
         if not merged and (width + 1) * height <= _MANY_CELLS:

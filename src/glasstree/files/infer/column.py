@@ -14,8 +14,9 @@ from glasstree.files.infer import dates, text, years, zones
 from glasstree.files.infer.codes import texts_to_judge
 from glasstree.files.infer.conventions import Arbiter
 from glasstree.files.infer.evidence import DATE_ORDER, DECIMAL
-from glasstree.files.infer.kinds import likely_kind, may_be_serial_dates
+from glasstree.files.infer.kinds import likely_kind
 from glasstree.files.infer.numbers import number_readings, plain_numbers
+from glasstree.files.infer.serial_dates import may_be_serial_dates, named_dates, numbered_dates
 from glasstree.files.notes import Doubt
 from glasstree.files.options import ReadOptions
 
@@ -64,7 +65,8 @@ class ColumnReader:
         elif known.kind.has_levels or known.kind is Kind.IDENTIFIER:
             values = cells
             if cells.dtype == pl.String and known.levels:
-                values = text.levels(cells, known.levels, known.pooled)
+                rare = (word for name, word in self._options.kept.words if name == known.name)
+                values = text.levels(cells, [*known.levels, *rare], known.pooled)
             elif cells.dtype == pl.String:
                 values = text.categories(cells)
         elif is_text or (known.kind in (Kind.DATE, Kind.DATETIME) and cells.dtype.is_numeric()):
@@ -77,9 +79,18 @@ class ColumnReader:
             values = values.fill_nan(None)
         if values.dtype != cells.dtype or not is_text:
             values = self._less_codes(values)
-        if known is None and not self._source.typed and may_be_serial_dates(values):
-            self._doubt("may hold dates as a spreadsheet counts them", f"--dates {self.name!r}")
+        if known is None and not self._source.typed:
+            values = self._dates_if_named(values)
         return self._in_told_zone(values).alias(self.name)
+
+    def _dates_if_named(self, values: pl.Series) -> pl.Series:
+        if (days := named_dates(values)) is not None:
+            number, day = values.drop_nulls()[0], days.drop_nulls()[0].date()
+            self.notes.append(f"Read the numbers in {self.name!r} as dates: {number} is {day}.")
+            return days
+        if may_be_serial_dates(values):
+            self._doubt("may hold dates as a spreadsheet counts them", f"--dates {self.name!r}")
+        return values
 
     def _doubt(self, what: str, cure: str) -> None:
         self.notes.append(Doubt(f"Column {self.name!r} {what}. If so, pass {cure}."))
@@ -88,7 +99,7 @@ class ColumnReader:
         for code in self._missing:
             if (found := holding(values, code, self.ways.get(DECIMAL))) is not None:
                 self.matched.add(code)
-                values = values.zip_with(~found, values.clear(len(values)))
+                values = text.only_where(values, ~found)
         return values
 
     def _as_kind(self, written: pl.Series, kind: Kind, place: Place) -> pl.Series:
@@ -240,7 +251,7 @@ class ColumnReader:
             values = years.with_century(values, self._century_for(digits))
         if self._known and values.count() < cells.count():
             unread = values.is_null()
-            values = values.fill_null(dates.numbered_dates(cells))
+            values = values.fill_null(numbered_dates(cells))
             counted = cells.filter(unread & cells.str.contains("^[0-9]{5}([.,]|$)"))
             if len(counted) and self._known.zone is not None:
                 self.notes.append(

@@ -6,6 +6,7 @@ import re
 import polars as pl
 
 from glasstree.errors import GlasstreeError
+from glasstree.files.infer.text import only_where
 from glasstree.files.infer.years import has_early_years, without_century
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "dmy", "mdy", "ymd"
@@ -54,7 +55,6 @@ _DURATION = (
     r"^(?:(?<days>-?[0-9]{1,7}) days?,? ?)?"
     r"(?:\+?(?<hours>[0-9]{1,7}):(?<minutes>[0-5][0-9])(?::(?<seconds>[0-5][0-9](?:\.[0-9]+)?))?)?$"
 )
-_EXCEL_DAY_ZERO = -25_569
 
 
 def is_date(cell: str) -> bool:
@@ -121,7 +121,7 @@ def by_format(cells: pl.Series, spelling: str) -> pl.Series:
     # %Y would take the 24 of 3/4/24 for the year 24.
     years = values.dt.year()
     fits = (years >= 1000) | ((years == 1) & cells.str.contains("0001", literal=True))
-    return values.zip_with(fits, values.clear(len(values)))
+    return only_where(values, fits)
 
 
 def date_readings(cells: pl.Series) -> dict[str, pl.Series]:
@@ -137,14 +137,6 @@ def date_readings(cells: pl.Series) -> dict[str, pl.Series]:
 def zones_of(cells: pl.Series) -> pl.Series:
     """The offset from UTC that ends each date and time, as it is written."""
     return cells.str.extract(rf"[0-9][:.][0-9.:]+(?: ?[AaPp][Mm])?({_ZONE})$")
-
-
-def numbered_dates(cells: pl.Series) -> pl.Series:
-    """Dates written as a spreadsheet's count of days, such as 45385, or as 20240403."""
-    days = cells.str.extract(r"^([0-9]{5}(?:[.,][0-9]+)?)$").str.replace(",", ".").cast(pl.Float64)
-    seconds = ((days + _EXCEL_DAY_ZERO) * 86_400).round().cast(pl.Int64)
-    compact = by_format(cells.str.extract(r"^((?:19|20)[0-9]{6})$"), "%Y%m%d")
-    return (seconds * 1_000_000).cast(pl.Datetime("us")).fill_null(compact)
 
 
 def times(cells: pl.Series) -> pl.Series:

@@ -89,37 +89,67 @@ def _count(row: list[str]) -> int:
 
 
 def _holds_totals(rows: Rows, at: int, above: Above) -> bool:
-    """By its label, or because its numbers are the sums of their columns."""
-    row = rows[at]
+    """Whether a row holds its columns' sums or means. A label alone may be a real category."""
+    row, label = rows[at], _label(rows[at])
     labels = [place for place, cell in enumerate(row) if is_word(cell)]
-    is_named = bool(labels and not any(row[: labels[0]]) and _SUMMARY.fullmatch(row[labels[0]]))
-    if len(labels) > 1 and not is_named:
+    if len(labels) > 1 and not label:
         return False
-    body = [own[:ENOUGH_COLUMNS] for own in rows[:at] if any(own)]
+    end = at
+    while end and (_label(rows[end - 1]) not in ("", label) or not any(rows[end - 1])):
+        end -= 1  # Means may stand under totals, or totals under means.
+    body = [own[:ENOUGH_COLUMNS] for own in rows[:end] if any(own)]
     columns = list(zip_longest(*body, fillvalue=""))[: len(row)]
     if any(place >= len(columns) or row[place] in columns[place] for place in labels):
         return False
-    if is_named and len(labels) == 1:
-        return True
     places = [place for place in range(len(columns)) if is_value(row[place])]
-    if len(body) < 3 or not places:
-        return False
     has_gap = any(not cell and all(cells) for cell, cells in zip(row, columns, strict=False))
+    is_only_label = bool(label) and len(labels) == 1
+    if is_only_label and has_gap:
+        return True
+    if not places or len(body) < 3:
+        return is_only_label
     needed = len(places) / 2 if labels or has_gap else max(len(places), 2)
     cells = pl.Series([cell for place in places for cell in (*columns[place], row[place])])
     for mark in ".,":
         numbers = _numbers(cells, mark).reshape(len(places), -1)
-        totals, seen = numbers[:, -1], numbers[:, :-1]
+        stated, seen = numbers[:, -1], np.nan_to_num(numbers[:, :-1])
+        if is_only_label and _is_unlike_data(stated, seen):
+            return True
         # The last rows alone rule out nearly every table, which spares adding up its columns.
         rising = (seen >= 0).all(axis=1) & seen.any(axis=1)
-        reached = (totals >= 0.99 * seen.sum(axis=1))[rising]
-        if reached.mean() >= 0.5 if rising.any() else has_gap:
-            sums, counts = _sums(above(at), places, mark)
-            equal = np.isclose(totals, sums, rtol=1e-3) & (counts > 1)
-            is_telling = is_named or not all(map(_may_be_chance, sums[equal], counts[equal]))
-            if equal.sum() >= needed and is_telling:
-                return True
+        reached = (stated >= 0.99 * seen.sum(axis=1))[rising]
+        if not (label or (reached.mean() >= 0.5 if rising.any() else has_gap)):
+            continue
+        sums, n_terms, counts = _sums(above(end), places, mark)
+        is_sum = np.isclose(stated, sums, rtol=1e-3) & (n_terms > 1)
+        is_telling = label or not all(map(_may_be_chance, sums[is_sum], n_terms[is_sum]))
+        if is_sum.sum() >= needed and is_telling:
+            return True
+        rounding = [_rounding(row[place], mark) for place in places]
+        is_mean = np.isclose(stated, sums / counts.clip(1), 1e-3, rounding)
+        is_new = (stated[:, None] != seen).all(axis=1)
+        if label and is_mean.sum() >= needed and (is_mean & is_new).any():
+            return True
     return False
+
+
+def _is_unlike_data(stated: Floats, seen: Floats) -> bool:
+    """A number far above its column, or a fraction under whole numbers. Such a row is a summary
+    even if it does not add up, as when rows were filtered out after it was made.
+    """
+    is_fraction = (stated % 1 > 0) & (seen % 1 == 0).all(axis=1)
+    return bool((is_fraction | (np.abs(stated) > 1.5 * np.abs(seen).max(axis=1))).any())
+
+
+def _label(row: list[str]) -> str:
+    """The row's first cell that is filled, if it is a word such as "Total" or "Average"."""
+    first = next(filter(None, row), "")
+    return first if _SUMMARY.fullmatch(first) else ""
+
+
+def _rounding(cell: str, mark: str) -> float:
+    """Half a unit of the last digit."""
+    return 0.5 * 0.1 ** sum(map(str.isdigit, cell.partition(mark)[2])) / (100 if "%" in cell else 1)
 
 
 def _may_be_chance(total: float, n_terms: int) -> bool:
@@ -131,13 +161,13 @@ def _numbers(cells: pl.Series, mark: str) -> Floats:
     if cells.dtype == pl.String:
         cells = number_readings(cells.str.strip_chars(), mark)[mark]
     numbers = cells.cast(pl.Float64).to_numpy()
-    return np.where(np.isfinite(numbers), numbers, 0.0)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def _sums(chunks: Iterable[pl.DataFrame], places: Sequence[int], mark: str) -> Floats:
-    """Each column's sum, and how many numbers other than zero went into it."""
-    found = np.zeros((len(places), 2))
+    """Each column's sum, its count of numbers other than zero, and its count of all numbers."""
+    found = np.zeros((len(places), 3))
     for cells in chunks:
         columns = (_numbers(cells[:, place], mark) for place in places)
-        found += [(numbers.sum(), np.count_nonzero(numbers)) for numbers in columns]
+        found += [(np.nansum(x), (np.abs(x) > 0).sum(), (x == x).sum()) for x in columns]
     return found.T

@@ -5,16 +5,12 @@ import re
 import polars as pl
 
 from glasstree.data.schema import Kind
-from glasstree.data.spelling import MANY_NUMBERS, MISSING_MARKERS, TRUTHS
+from glasstree.data.spelling import MISSING_MARKERS, TRUTHS
 from glasstree.files.infer import dates
 from glasstree.files.infer.numbers import number_readings
 from glasstree.files.infer.text import bare
-from glasstree.files.names import folded
 
 _SAMPLE = 200
-_DATE_WORD = re.compile(r"\b(date|datum|fecha|dt|dob|born|birth\w*|day|time\w*)\b|ed (at|on)$")
-# A spreadsheet's numbers for the first days of 1990 and 2040, and of 1928 and 2100.
-_USUAL_DAYS, _POSSIBLE_DAYS = (32_874, 51_136), (10_228, 73_051)
 
 
 def likely_kind(written: pl.Series, date_format: str | None = None) -> tuple[Kind, float]:
@@ -44,19 +40,6 @@ def likely_kind(written: pl.Series, date_format: str | None = None) -> tuple[Kin
     if kind is Kind.TIME and dates.durations(written).count() > dates.times(written).count():
         return Kind.DURATION, share
     return kind, share
-
-
-def may_be_serial_dates(values: pl.Series) -> bool:
-    """Whether numbers lie where a spreadsheet's count of days does."""
-    if not (values.dtype.is_numeric() and values.count()):
-        return False
-    if not _POSSIBLE_DAYS[0] <= (values[0] or _POSSIBLE_DAYS[0]) <= _POSSIBLE_DAYS[1]:
-        return False  # Nearly every column stops here, which matters where there are thousands.
-    is_named = _DATE_WORD.search(folded(re.sub("(?<=[a-z])(?=[A-Z])", " ", values.name)))
-    days = _POSSIBLE_DAYS if is_named else _USUAL_DAYS
-    if not all(part.is_between(*days).all() for part in (values.head(20), values)):
-        return False
-    return bool(is_named) or values.n_unique() > MANY_NUMBERS
 
 
 def _sample(cells: pl.Series) -> pl.Series:

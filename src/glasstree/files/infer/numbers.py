@@ -7,7 +7,7 @@ from itertools import filterfalse
 
 import polars as pl
 
-from glasstree.files.infer.text import is_marker
+from glasstree.data.spelling import is_marker
 
 # Only a decimal point can be meant, whereas 1.234 may be a thousand and more.
 _PLAIN_FRACTION = re.compile(r"[+-]?(?![1-9]\d{0,2}\.\d{3}$)\d*\.\d+(?:[eE][+-]?\d+)?")

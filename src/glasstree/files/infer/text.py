@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
+from glasstree.data.columns import distinct_texts
 from glasstree.data.schema import OTHER
 from glasstree.data.spelling import MANY_NUMBERS, MISSING_MARKERS, loose_text
 from glasstree.errors import GlasstreeError, listing
@@ -16,14 +17,20 @@ _NO_WORD = ["", "?", "#N/A"]
 _WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([^0-9.,]{1,12})$"
 
 
-def is_marker(cell: str) -> bool:
-    return cell.strip().lower() in MISSING_MARKERS
+def only_where(values: pl.Series, kept: pl.Series) -> pl.Series:
+    """`values`, with null in each row that is not `kept`."""
+    return (
+        values.to_frame("values")
+        .select(pl.when(kept).then("values"))
+        .to_series()
+        .alias(values.name)
+    )
 
 
 def nulled(cells: pl.Series, texts: Sequence[str]) -> pl.Series:
     if not texts or not (marked := cells.is_in(list(texts))).any():
         return cells
-    return cells.zip_with(~marked, cells.clear(len(cells)))
+    return only_where(cells, ~marked)
 
 
 def bare(written: pl.Series) -> pl.Series:
@@ -36,7 +43,7 @@ def bare(written: pl.Series) -> pl.Series:
 
 def words(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Text with one spelling for spaces and accents, and its distinct values."""
-    written = cells.unique().drop_nulls()
+    written = distinct_texts(cells)
     plain = written.str.strip_chars().str.normalize("NFC").str.replace_all("\xa0", " ")
     plain = nulled(plain, _NO_WORD)
     return _replaced(cells, written, plain), plain.drop_nulls().unique()
@@ -78,7 +85,7 @@ def levels(cells: pl.Series, known: Collection[str], pooled: bool = False) -> pl
             return text
         return loose.get(loose_text(text), None if text.lower() in gaps else text)
 
-    written = cells.unique().drop_nulls()
+    written = distinct_texts(cells)
     return _replaced(cells, written, pl.Series(list(map(level, written)), dtype=pl.String))
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from glasstree.errors import GlasstreeError
 from glasstree.files.formats.source import Place
 from glasstree.files.infer.dates import zones_of
+from glasstree.files.infer.text import only_where
 
 
 def with_written_zone(
@@ -31,11 +32,7 @@ def with_written_zone(
             "Pass --time-zone with the zone of such times."
         )
     stated = values.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
-    return (
-        in_zone(values.zip_with(bare, values.clear(len(values))), zone).fill_null(stated)
-        if bare.any()
-        else stated
-    )
+    return in_zone(only_where(values, bare), zone).fill_null(stated) if bare.any() else stated
 
 
 def in_zone(clock_times: pl.Series, zone: str) -> pl.Series:

@@ -1,0 +1,54 @@
+"""Dates written as numbers: a spreadsheet's count of days, such as 45385, or 20240403."""
+
+import re
+
+import polars as pl
+
+from glasstree.data.spelling import MANY_NUMBERS
+from glasstree.files.infer.dates import by_format
+from glasstree.files.names import folded
+
+_DAY_ZERO = -25_569
+# The first days of 1990 and 2040, and of 1928 and 2100.
+_USUAL_DAYS, _POSSIBLE_DAYS = (32_874, 51_136), (10_228, 73_051)
+_COMPACT_DAYS = (1900_01_01, 2099_12_31)
+_DATE = re.compile(r"(?<!to )\b(date|datum|fecha|dob|birthdate|birthday)\b")
+_LIKE_A_DATE = re.compile(r"\b(date|dt|born|birth\w*|day|time\w*)\b|ed (at|on)$")
+
+
+def numbered_dates(cells: pl.Series) -> pl.Series:
+    """Null where a cell is neither kind of number."""
+    days = cells.str.extract(r"^([0-9]{5}(?:[.,][0-9]+)?)$").str.replace(",", ".").cast(pl.Float64)
+    seconds = ((days + _DAY_ZERO) * 86_400).round().cast(pl.Int64)
+    compact = by_format(cells.str.extract(r"^((?:19|20)[0-9]{6})$"), "%Y%m%d")
+    return (seconds * 1_000_000).cast(pl.Datetime("us")).fill_null(compact)
+
+
+def named_dates(values: pl.Series) -> pl.Series | None:
+    """The numbers as dates, if all can be and the column's name says that they are."""
+    can_be = _are_within(values, _POSSIBLE_DAYS) or _are_within(values, _COMPACT_DAYS)
+    if not (can_be and _DATE.search(_words(values.name))):
+        return None
+    dates = numbered_dates(values.cast(pl.String))
+    return dates if dates.count() == values.count() else None
+
+
+def may_be_serial_dates(values: pl.Series) -> bool:
+    """Whether the name or the range of the numbers suggests a spreadsheet's dates."""
+    if not _are_within(values, _POSSIBLE_DAYS):
+        return False
+    if _LIKE_A_DATE.search(_words(values.name)):
+        return True
+    return _are_within(values, _USUAL_DAYS) and values.n_unique() > MANY_NUMBERS
+
+
+def _words(name: str) -> str:
+    return folded(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
+
+
+def _are_within(values: pl.Series, limits: tuple[int, int]) -> bool:
+    if not (values.dtype.is_numeric() and values.count()):
+        return False
+    if not limits[0] <= (values[0] or limits[0]) <= limits[1]:
+        return False  # Nearly every column stops here, which matters where there are thousands.
+    return all(part.is_between(*limits).all() for part in (values.head(20), values))
