@@ -164,7 +164,7 @@ def test_evaluate_refuses_rows_with_no_known_label(cli, text):
 
 def test_evaluate_a_regression(cli):
     trees = (random_tree(form, kinds=(Kind.NUMBER,)) for form in FORMS)
-    tree = next(tree for tree in trees if tree.target.is_regression)
+    tree = next(tree for tree in trees if not tree.target.classes)
     rows = probe_rows(tree)
     y = tree.predict(rows) + np.random.default_rng(0).normal(size=len(rows))
     gt.save(replace(tree, target=Target("price")), "model.json")

@@ -1,4 +1,4 @@
-"""What `fit` says of a table before it learns from it."""
+"""The summary of the table that `fit` prints first."""
 
 from collections import Counter
 from collections.abc import Iterator

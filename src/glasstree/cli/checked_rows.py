@@ -16,13 +16,13 @@ import numpy as np
 from cyclopts import Group, Parameter
 
 from glasstree.cli.options import FileOptions, LabelOptions, Name
-from glasstree.cli.rows import labelled_batches, read_for, read_options
+from glasstree.cli.rows import read_options
 from glasstree.errors import GlasstreeError
 from glasstree.files import Batch, ReadOptions, find_column
 from glasstree.files.formats.opening import open_source
 from glasstree.files.labelled import source_name
 from glasstree.files.names import Names
-from glasstree.files.scoring import LabelCount
+from glasstree.files.scoring import LabelCount, labelled_batches, read_for
 from glasstree.model.tree import Tree
 from glasstree.validate.rows import Answer, Rows, Source
 from glasstree.validate.segments import Keyed, Period, group_keys
@@ -30,10 +30,6 @@ from glasstree.validate.segments import Keyed, Period, group_keys
 GroupColumn = Annotated[
     Name,
     Parameter(help="Rows that share a value here, such as one patient's, are not independent."),
-]
-At = Annotated[
-    float | None,
-    Parameter(metavar="TIME", help="In survival, the time by which the risks are judged."),
 ]
 
 
@@ -76,7 +72,7 @@ class FileRows(Source):
         else:
             sums = summed(self._readable, options)
         if self.has_outcomes:
-            sums["labels"].judge(self.path)
+            sums["labels"].check(self.path)
         if "answer" not in sums:
             raise GlasstreeError(f"{self.name} has no rows.")
         if not sums["weight"]:
@@ -108,7 +104,7 @@ class FileRows(Source):
         return copy
 
     def files(self) -> list[Path]:
-        """Those that are read, and so must not be written."""
+        """The files that are read, and so must not be written."""
         if not self.cluster:
             return [self.path]
         from glasstree.files.pieces import find_files
@@ -120,10 +116,12 @@ class FileRows(Source):
         counts = [LabelCount.start(tree, labels) for tree in self.trees]
         keep = [name for name in (self.by, self.group, *self.keep, *self.untested) if name]
         dates = [self.by] if self.by and self.period else []
+        if not self.has_outcomes:
+            file = replace(file, weight=self._unlabelled_weight())
         readers = [
             labelled_batches(tree, path, labels, file, count, keep, dates)
             if self.has_outcomes
-            else read_for(tree, path, file, keep, dates, self._unlabelled_weight(), lined_up=False)
+            else read_for(tree, path, file, keep, dates, lined_up=False)
             for tree, count in zip(self.trees, counts, strict=True)
         ]
         sums = Keyed[Any](labels=counts[0])
@@ -132,7 +130,7 @@ class FileRows(Source):
         return sums
 
     def _unlabelled_weight(self) -> str | None:
-        """A model of rates counts exposure, and not rows."""
+        """The column that weights unlabelled rows: for a model of rates, the exposure."""
         exposure = self.labels.exposure or self.trees[0].target.exposure
         if exposure and self.labels.weight:
             raise GlasstreeError(

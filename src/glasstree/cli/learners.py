@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter, Token, validators
 
 from glasstree import fitters
-from glasstree.cli.options import Count, Names, Positive, given
+from glasstree.cli.options import Count, Loss, Names, Positive, given
 from glasstree.data.schema import Target, Task
 from glasstree.errors import GlasstreeError
 from glasstree.files import find_column
@@ -53,7 +53,7 @@ class ModelOptions:
     )
     """An alternating tree, Weka's classic one, LISTBB or an ordinary tree."""
     max_splits: Annotated[int | None, Parameter(converter=_size, metavar="INT|auto")] = None
-    """At most this many conditions. By default as many as the rows bear out; classic takes 10."""
+    """At most this many splits. By default it is chosen from the data; classic takes 10."""
     max_columns: Positive = None
     """Test at most this many columns (adtree)."""
     require: Names = ()
@@ -62,10 +62,10 @@ class ModelOptions:
     """Which columns may share a rule: none, or pairs such as age:income (adtree)."""
     round_to: Annotated[Names, Parameter(metavar="COLUMN=STEP")] = ()
     """Put a column's thresholds at multiples of a step, such as income=500 (adtree)."""
-    loss: Literal["squared_error", "poisson", "gamma", "tweedie", "quantile"] | None = None
+    loss: Loss | None = None
     """For a number: poisson for counts (also tree), gamma or tweedie for costs, or quantile."""
     power: float | None = None
-    """That of --loss tweedie, from 1 to 2. By default 1.5."""
+    """The variance power of --loss tweedie, from 1 to 2. By default 1.5."""
     quantile: float | None = None
     """The quantile to predict, such as 0.9. By default the median, with --loss quantile."""
     max_depth: Positive = None
@@ -79,15 +79,15 @@ class ModelOptions:
     pruning: Annotated[str | None, Parameter(metavar="METHOD")] = None
     """How to prune, such as cost_complexity, error_based, mdl or none (tree, listbb)."""
     criterion: str | None = None
-    """What a split is chosen by: gini, entropy or gain_ratio (tree)."""
+    """The split criterion: gini, entropy or gain_ratio (tree)."""
     stop: Literal["mdl", "mdl_first", "none"] | None = None
-    """When growth ends (listbb)."""
+    """The stopping rule (listbb)."""
     search: Literal["all", "heaviest", "z_pure", "random"] | None = None
     """Which nodes each round looks at (classic)."""
     variant: Literal["weka", "paper"] | None = None
     """Whose formulas to follow (classic)."""
     class_weight: Literal["balanced"] | None = None
-    """Give each class the same total weight. This tilts the probabilities."""
+    """Give each class the same total weight. The probabilities then assume equal shares."""
     threshold: Annotated[float | None, Parameter(validator=validators.Number(gt=0, lt=1))] = None
     """The probability from which the positive class is predicted. By default 0.5."""
     max_bins: Annotated[
@@ -95,7 +95,7 @@ class ModelOptions:
     ] = None
     """How many thresholds to search in a column, or none to search all."""
     seed: Count = None
-    """Changes how rows are dealt into folds."""
+    """The random seed, which decides the folds."""
     jobs: Positive = None
     """The number of threads. By default one for each core."""
 

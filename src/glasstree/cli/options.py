@@ -58,6 +58,19 @@ LabelledData = Annotated[
     ),
 ]
 Output = Annotated[Path | None, Parameter(alias="-o")]
+Times = Annotated[tuple[float, ...], Parameter(metavar="TIME", show_default=False)]
+At = Annotated[
+    float | None,
+    Parameter(metavar="TIME", help="In survival, the time at which the risks are measured."),
+]
+Class = Annotated[str | None, Parameter(metavar="CLASS", allow_leading_hyphen=True)]
+Loss = Literal["squared_error", "poisson", "gamma", "tweedie", "quantile"]
+ReasonCodes = Annotated[
+    Path | None,
+    Parameter(
+        metavar="CSV", help="Your own texts for reasons, in the columns column, band and code."
+    ),
+]
 Keep = Annotated[
     Names, Parameter(alias="--id", help="Columns to copy to the output, such as an identifier.")
 ]
@@ -72,7 +85,7 @@ def given(options: Any) -> dict[str, Any]:
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     separator: str | None = None
-    """The character between cells, where it is not found by itself."""
+    """The character between cells. By default it is detected."""
     decimal: Annotated[str | None, Parameter(metavar="MARK")] = None
     """The decimal mark: a point or a comma."""
     missing: Codes = ()
@@ -86,7 +99,7 @@ class FileOptions:
     time_zone: Annotated[str | None, Parameter(metavar="ZONE")] = None
     """The zone of times that have none, such as Asia/Tokyo."""
     skip: Annotated[Count, Parameter(metavar="LINES")] = None
-    """How many lines stand above the names."""
+    """The number of lines above the header."""
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
     """Whether the first row holds the names. Without names the columns are x0, x1 and so on."""
     sheet: str | None = None
@@ -102,7 +115,7 @@ class ColumnOptions:
     """The column to predict."""
     task: Literal["classification", "regression"] | None = None
     """By default, regression if the target holds fractions or over 10 different numbers."""
-    positive: Annotated[str | None, Parameter(metavar="CLASS", allow_leading_hyphen=True)] = None
+    positive: Class = None
     """Which of two classes the scores refer to. By default the rarer one."""
     ignore: Names = ()
     """Columns to leave out, separated by commas."""
@@ -113,11 +126,11 @@ class ColumnOptions:
     dates: Names = ()
     """Columns whose numbers are dates, such as a spreadsheet's 45385, or 20240403."""
     special: Codes = ()
-    """A number that is no amount and gets a band of its own, such as pdays=-1. May be repeated."""
+    """A code among numbers that gets its own band, such as pdays=-1. May be repeated."""
     weight: Name = None
-    """A column that says how many rows each row counts as."""
+    """The column of row weights."""
     exposure: Name = None
-    """A column of what each row's count or cost is measured over, such as years insured."""
+    """The column of exposures for a count or a cost, such as years insured."""
     event: Name = None
     """Fit a survival model: the target is a time, and this column is 1 if the event was seen."""
     group: Name = None
@@ -134,7 +147,7 @@ class LabelOptions:
     target: Annotated[str | None, Parameter(alias="-t", metavar="COLUMN")] = None
     """The column of true values, if its name is not the one in the model."""
     weight: Name = None
-    """A column that says how many rows each row counts as."""
+    """The column of row weights."""
     exposure: Name = None
     """The column of exposures, if its name is not the one in the model."""
     event: Name = None

@@ -18,7 +18,7 @@ Say = Callable[[str], None]
 
 @contextmanager
 def progress(doing: str) -> Iterator[Say]:
-    """Learners add their own detail to the name of the step."""
+    """Show the step `doing`, with the detail that learners report. Yields a way to rename it."""
     start, finished, detail = time.monotonic(), threading.Event(), ""
 
     def say(step: str) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from glasstree.cli.options import ColumnOptions, FileOptions
 from glasstree.cli.progress import progress
-from glasstree.cli.rows import read_options, roles_of
+from glasstree.cli.rows import read_options
 from glasstree.errors import GlasstreeWarning
+from glasstree.files.labelled import Roles
 from glasstree.files.training import Opened, open_in_memory
 
 
@@ -24,7 +25,17 @@ def open_training(
 ) -> Iterator[Opened]:
     # The account of the table names the identifiers, so nothing else need warn of them.
     warnings.filterwarnings("ignore", ".* different text in nearly every row", GlasstreeWarning)
-    given = data, roles_of(columns, loss), read_options(file, columns), jobs, declared_order
+    roles = Roles(
+        columns.target,
+        columns.task,
+        columns.positive,
+        columns.group,
+        columns.time,
+        columns.exposure,
+        columns.event,
+        loss,
+    )
+    given = data, roles, read_options(file, columns), jobs, declared_order
     if cluster:
         from glasstree.files.cluster_training import open_on_cluster
     with ExitStack() as stack:

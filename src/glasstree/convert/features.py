@@ -16,7 +16,7 @@ UNSEEN = object()
 #: scikit-learn's trees refuse larger numbers.
 LARGEST = float(np.finfo(np.float32).max)
 
-# Each makes one column of each, and never turns the order of two values round.
+# These transform each column by itself, with a function that never decreases.
 _RISING = (
     "Binarizer",
     "MaxAbsScaler",
@@ -36,10 +36,10 @@ class Feature:
     stages: tuple[Callable[[Array], Array], ...] = ()
     """Each takes and gives an array. NaN is a blank, and an answer that the pipeline refuses."""
     categories: tuple[Any, ...] | None = None
-    """Those of the source, once an encoder has read it."""
+    """The source's categories, once an encoder has read it."""
     is_scaled: bool = False
     obstacle: str = ""
-    """The step that makes it no such function, if any does."""
+    """The name of a step that cannot be expressed so, if there is one."""
 
     def then(self, stage: Callable[[Array], Array], **changes: Any) -> "Feature":
         return replace(self, stages=(*self.stages, stage), **changes)
@@ -52,7 +52,7 @@ class Feature:
 
 
 def features_after(step: Any, inputs: list[Feature], n_outputs: int) -> list[Feature]:
-    """Of a fitted transformer, or of a list of them."""
+    """The outputs of a fitted transformer, or of a list of them."""
     kind = type(step).__name__ if type(step).__module__.startswith("sklearn.") else ""
     if isinstance(step, list) or kind == "Pipeline":
         steps = step if isinstance(step, list) else [own for _, own in step.steps]

@@ -30,7 +30,7 @@ def with_last_step(pipeline: Any, last: Any) -> Any:
 
 
 def on_own_columns(tree: Tree, pipeline: Any) -> Tree:
-    """`tree` is that of the pipeline's last step."""
+    """Rewrite `tree`, the pipeline's last step, to test the columns that go into the pipeline."""
     steps = [step for _, step in pipeline.steps[:-1] if step not in (None, "passthrough")]
     if not steps:
         return tree

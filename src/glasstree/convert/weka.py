@@ -26,7 +26,7 @@ _SIZE = re.compile(r"Tree size \(total number of nodes\): *(\d+)")
 class _Branch:
     line: int
     number: int
-    """Of its splitter, as printed."""
+    """Its splitter's number, as printed."""
     condition: str
     value: float
     above: "_Branch | None"

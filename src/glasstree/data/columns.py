@@ -65,7 +65,7 @@ class Coded:
 
 
 class NestedError(GlasstreeError, TypeError):
-    """Its type and its wording are those that scikit-learn's users catch."""
+    """A `TypeError` too, with the wording that scikit-learn's checks expect."""
 
 
 def _nested(name: str) -> NestedError:
@@ -150,7 +150,7 @@ def _with_gaps(raw: Numbers | Coded, missing: Array) -> Numbers | Coded:
 
 
 def _read_few_strings(vector: Array) -> Coded | None:
-    """Labels mostly have a few values. Comparing with each beats making a Python string a row."""
+    """For a few distinct values, comparing with each is faster than making Python strings."""
     codes = np.zeros(len(vector), np.int8)
     distinct: list[Any] = []
     if len(set(vector[:: len(vector) // _FEW_ROWS].tolist())) > 6:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Conventions:
-    """None is what the file never showed. The model file stores these fields under their names.
+    """A field is None if the file did not show it. The model file stores each under its name.
 
-    They settle what a later file leaves in doubt, and give way to whatever it proves.
+    They decide what is ambiguous in a later file. That file's own evidence overrules them.
     """
 
     decimal: str | None = None

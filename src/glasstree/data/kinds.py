@@ -52,7 +52,7 @@ def describe_column(
 def encode_column(
     column: Column, raw: Numbers | Coded, warned: set[str] | None = None
 ) -> Array | Deferred:
-    """`warned` collects what the user has already heard of each column."""
+    """`warned` collects the warnings given so far, so that none is repeated."""
     values = _encoded(column, raw, warned)
     if column.kind.is_temporal:
         meanings = filter(None, map(meaning, column.missing))
@@ -131,7 +131,7 @@ def _kind_of_values(name: str, values: list[Any], raw: Coded) -> Kind | None:
 
 
 def _are_amounts(numbers: list[Any], has_other_text: bool) -> bool:
-    """Digits that the user keeps as text are codes, unless something shows that they are not."""
+    """Whether they are amounts. By default, digits that are stored as text are codes."""
     texts = [number.strip() for number in numbers if isinstance(number, str)]
     if not texts:
         return True
@@ -202,7 +202,7 @@ def warn_of_blanks(name: str) -> None:
 
 
 def _has_blanks(column: Column, raw: Numbers | Coded, values: Array | Deferred) -> bool:
-    """Unseen levels have a warning of their own."""
+    """An unseen level does not count as a blank here, as it has its own warning."""
     if isinstance(raw, Coded) and column.kind.has_levels:
         used = compress(raw.distinct, raw.counts()) if column.missing else ()
         return raw.codes.min(initial=0) < 0 or any(_is_missing_code(column, v) for v in used)

@@ -59,8 +59,21 @@ def describe_classes(y: Any) -> tuple[Target, Ints]:
     return target, _positions(coded, target)
 
 
+def class_named(text: str | None, target: Target) -> Any:
+    """The class that a user typed. Where there are no classes, the text itself."""
+    if text is None or not target.classes:
+        return text
+    for fold in (str, str.casefold):
+        for label in target.classes:
+            if fold(text) in (fold(str(label)), fold(as_text(label))):
+                return label
+    raise GlasstreeError(
+        f"{target.name!r} has no class {text!r}. Choose from {listing(target.classes)}."
+    )
+
+
 def declared_order(y: Any) -> list[Label]:
-    """The levels of an ordered categorical, or none."""
+    """The levels of an ordered categorical; empty for any other target."""
     coded = y if isinstance(y, Coded) else _read_labels(y)[1]
     return coded.distinct if coded.declared is Kind.ORDERED else []
 

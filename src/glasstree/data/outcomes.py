@@ -15,7 +15,7 @@ from glasstree.kernels.arrays import Array, Bools, Floats
 
 @dataclass(frozen=True)
 class Paired:
-    """It goes wherever `y` goes."""
+    """A target with its exposure or its event. It is accepted wherever `y` is."""
 
     values: Any
     exposure: Any = None
@@ -87,7 +87,7 @@ def per_exposure(amounts: Floats, weights: Floats, exposure: Floats) -> tuple[Fl
 
 
 def place_text(position: int) -> str:
-    """A command has skipped the rows with no target by now."""
+    """A row's position in words. A command counts only the rows that have a target."""
     return option(f"at position {position}", f"in labelled row {position + 1}")
 
 

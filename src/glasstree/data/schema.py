@@ -162,20 +162,20 @@ class Target:
     """With two classes, the position of the one that scores and `threshold` refer to."""
     threshold: float = 0.5
     class_weight: tuple[float, ...] = ()
-    """The factor that tilted each class in training; empty if none did."""
+    """The weight of each class in training; empty if there were none."""
     task: Task = Task.REGRESSION
     """Always classification where there are classes."""
     loss: str = "squared_error"
     """In regression, one of `LOSSES`."""
     power: float = 0.0
-    """That of the mean in the variance: 1 for Poisson, 2 for gamma, and between for Tweedie."""
+    """The variance power: 1 for Poisson, 2 for gamma, and between them for Tweedie."""
     quantile: float = 0.5
     exposure: str = ""
-    """Its name, if there is one. Then targets are rates, and weights count exposure."""
+    """The exposure's name, if there is one. Then targets are rates, and weights are exposures."""
     event: str = ""
-    """In survival, the name of what says whether the event was seen."""
+    """In survival, the name of the event indicator."""
     prior_rate: float = 0.0
-    """In an ordinary tree of rates, that toward which a leaf is drawn by one event."""
+    """In an ordinary tree of rates, the rate that leaves are shrunk toward, by one event."""
 
     def __post_init__(self) -> None:
         if self.classes:

@@ -1,4 +1,4 @@
-"""Notices numbers such as -999 that stand for something else than an amount."""
+"""Finds numbers such as -999 that are likely to be codes and not amounts."""
 
 import shlex
 

@@ -29,7 +29,7 @@ def is_marker(value: object) -> bool:
 
 
 def are_strays(n_numbers: int, n_distinct: int, n_texts: int, n_distinct_texts: int) -> bool:
-    """Whether a column's texts are slips among its numbers, and no categories like "5 or more"."""
+    """Whether a column's texts are errors among its numbers, and not levels like "5 or more"."""
     n_cells = n_numbers + n_texts
     if n_distinct > MANY_NUMBERS and (n_texts <= n_cells / 10 or n_distinct_texts <= 3):
         return True
@@ -37,7 +37,7 @@ def are_strays(n_numbers: int, n_distinct: int, n_texts: int, n_distinct_texts: 
 
 
 def why_codes(texts: Collection[str]) -> str | None:
-    """What shows that a column's distinct numbers are codes, as the end of a sentence."""
+    """Why a column's distinct numbers are codes, as the end of a sentence; None if they are not."""
     # 007.50 is an amount that was padded, if all have as many decimals. One is too few to tell.
     decimals = {len(text.partition(".")[2]) for text in texts}
     is_padded = len(decimals) == 1 and min(decimals) > 1
@@ -49,7 +49,7 @@ def why_codes(texts: Collection[str]) -> str | None:
 
 
 def same_number(texts: Collection[str]) -> tuple[str, str] | None:
-    """Two, such as 1.1 and 1.10, that only their text tells apart."""
+    """Two different texts of the same number, such as 1.1 and 1.10, if there are any."""
     longer = {text[:-1] for text in texts if text[-3:-2] == "." and text.endswith("0")}
     return next(((text, f"{text}0") for text in texts if text in longer), None)
 

@@ -1,4 +1,4 @@
-"""Times with a zone and times without one are hours apart, so a column must keep to one sort."""
+"""Checks that a column does not mix times with a zone and times without one."""
 
 from collections.abc import Iterable
 

@@ -1,7 +1,7 @@
-"""CSV, Excel, Parquet and ARFF files, read as people save them.
+"""Reads tables from files of every supported format.
 
 `open_source` turns a file of any format into chunks of cells, and `Interpreter` gives the cells
-of a text format their types: by their looks in `read_file`, as a model says in `read_batches`.
+of a text format their types: inferred in `read_file`, and taken from a model in `read_batches`.
 """
 
 from glasstree.files.batches import Batch, read_batches

@@ -21,7 +21,7 @@ from glasstree.files.outcomes import Outcome, paired, some_of
 from glasstree.files.weights import row_weights
 from glasstree.kernels.arrays import Floats, Ints
 
-#: Blank in this many rows and in all of them, a column that never was has lost its source.
+#: From this many rows on, a column that is all blank, and had no blank in training, is an error.
 DEAD_ROWS = 100
 
 
@@ -59,8 +59,8 @@ def read_batches(
 ) -> Iterator[Batch]:
     """At least one batch of the `needed` columns of `schema` (default: all), rows in order.
 
-    Without a `target` the results are `lined_up` with the file, so a row of empty cells counts.
-    The `keep` columns are copied as written, but for those that are among the `dates`.
+    With `lined_up` and no `target`, rows of empty cells are kept, so that results match the file.
+    The `keep` columns are copied as written, except that those in `dates` are parsed.
     """
     options = replace(options.for_model(schema), keep_empty=lined_up and target is None)
     indices = list(range(len(schema.columns)) if needed is None else needed)
@@ -98,13 +98,13 @@ def read_batches(
         for code in interpreter.unmatched():
             warn(f"--missing {str(code)!r} matches no cell of the columns that the model tests.")
         if options.keep_empty:
-            blanks.tell(identified=bool(kept))
+            blanks.warn(identified=bool(kept))
 
 
 def _roles(
     source: Source, schema: Schema, target: Target | None, weight: str | None
 ) -> dict[str, tuple[str, Column]]:
-    """The file's name for each column that is not there to predict from, and how to read it."""
+    """For the target, weight, exposure and event: the file's name for it, and how to read it."""
     names, roles = Names(source.names), {}
     if target:
         roles["target"] = match_target(source, schema, target), target_column(target)
@@ -120,7 +120,7 @@ def _roles(
 
 @dataclass
 class _Blanks:
-    """The rows and the columns without values that were met among rows to score."""
+    """Counts the empty rows and columns among the rows to score."""
 
     columns: list[Column]
     allowed: Sequence[str]
@@ -150,8 +150,8 @@ class _Blanks:
                 f"--allow-blank {','.join(dead)!r}."
             )
 
-    def tell(self, identified: bool) -> None:
-        """Results that are `identified` by kept columns need not line up with the lines."""
+    def warn(self, identified: bool) -> None:
+        """Skipped lines do no harm if kept columns identify the results."""
         if self.n_kept:
             more = f" and {self.n_kept - 1:,} more" * (self.n_kept > 1)
             warn(

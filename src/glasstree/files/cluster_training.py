@@ -26,13 +26,13 @@ from glasstree.files.targets import describe_target
 from glasstree.files.training import Opened, as_read
 from glasstree.kernels.arrays import Floats
 
-# What the task is depends on whether the target's values repeat, but not on more repeats than this.
+# Choosing the task needs to know whether the target's values repeat. This many repeats are enough.
 _REPEATS = 50
 
 
 @dataclass(frozen=True)
 class _Remarks:
-    """What reading one piece has to tell."""
+    """What the reader found in one piece, besides its rows."""
 
     names: list[str]
     notes: list[str]
@@ -58,13 +58,13 @@ def open_on_cluster(
         labels = partitions.gather(_label_totals)
         remarks: list[_Remarks] = in_order(partitions.coordinator.remarks)
         require_labels(data, roles.target, len(labels))
-        y, weights = _stand_in(labels)
+        y, weights = _short_target(labels)
         target = describe_target(
             y, weights, "regression" if roles.event else roles.task, roles.positive
         )
         task = Task.SURVIVAL if roles.event else target.task
         training = training_of(partitions, len(remarks[0].names), task, declared_order)
-        if target.is_binary:  # The stand-in has chosen the positive class.
+        if target.is_binary:  # The positive class was chosen on the short target.
             training = replace(training, target=target)
         del partitions  # The workers then drop whatever the encoding has replaced.
         notes = list(dict.fromkeys(note for own in remarks for note in own.notes))
@@ -97,8 +97,8 @@ def _label_totals(partition: Partition) -> tuple[pl.Series, Floats, int]:
     return totals["y"].alias(y.name), totals["weight"].to_numpy(), len(y)
 
 
-def _stand_in(totals: list[tuple[pl.Series, Floats, int]]) -> tuple[pl.Series, Floats]:
-    """A short target with the same values, and with weights that add up alike for each."""
+def _short_target(totals: list[tuple[pl.Series, Floats, int]]) -> tuple[pl.Series, Floats]:
+    """A short target with the same distinct values, and the same total weight for each."""
     values, weights, counts = zip(*totals, strict=True)
     y = pl.concat((own.to_frame() for own in values), how="vertical_relaxed").to_series()
     repeats = np.zeros(min(sum(counts) - len(y), _REPEATS * len(y), 100_000), np.int64)

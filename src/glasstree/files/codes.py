@@ -28,7 +28,7 @@ class Code(NamedTuple):
 
 
 def parse_codes(entries: Iterable[str], names: Names) -> list[Code]:
-    """An entry is COLUMN=CODE if it starts with a column's name, and otherwise all code."""
+    """An entry is COLUMN=CODE if it starts with a column's name, and otherwise a bare CODE."""
 
     def parsed(entry: str) -> Code:
         for at in (at for at, sign in enumerate(entry) if sign == "="):
@@ -40,7 +40,7 @@ def parse_codes(entries: Iterable[str], names: Names) -> list[Code]:
 
 
 def parse_special(entries: Iterable[str], names: Names) -> list[Code]:
-    """These are numbers, so one entry may list several."""
+    """As `parse_codes`. Special codes are numbers, so one entry may list several."""
     codes = [
         Code(code.column, text.strip())
         for code in parse_codes(entries, names)

@@ -1,4 +1,4 @@
-"""What reading a training file finds out, and how a model comes to keep it."""
+"""The conventions and codes found in a training file, which are stored in the model's schema."""
 
 import math
 from collections import Counter
@@ -24,15 +24,15 @@ from glasstree.files.options import ReadOptions
 
 @dataclass(frozen=True)
 class Findings:
-    """Those of several files add up."""
+    """Use + to combine the findings of several files."""
 
     stated: Conventions
     """The options, and the layout of the file."""
     names: list[str]
     ways: dict[tuple[str, str], str]
-    """By column and question."""
+    """The decimal mark or date order of each column, by its name and DECIMAL or DATE_ORDER."""
     years: dict[str, frozenset[int]]
-    """The first and the last of each column of dates."""
+    """The first and the last year of each column of dates."""
     first_year: int | None
     special: frozenset[tuple[str, float]]
     unmatched: frozenset[str]
@@ -146,7 +146,7 @@ class Findings:
         return column
 
     def _in_iso(self, text: str, name: str) -> str | None:
-        """A code such as 31/12/9999 as frames and exports know it, if it is a whole date."""
+        """A code such as 31/12/9999 in ISO form, for frames and exports; None if it is no date."""
         if zone_of(text) is not None:
             return text
         cell, spelling = pl.Series([text]), self.stated.date_format

@@ -21,7 +21,7 @@ from glasstree.model.amounts import count_text
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns that are not there to predict from, and what the target is."""
+    """The target, its task, and the other columns that are not predictors."""
 
     target: str
     task: str | None = None
@@ -85,7 +85,7 @@ def read_to_fit(path: Path, roles: Roles, options: ReadOptions) -> Labelled:
 
 
 def read_labelled(path: Path, roles: Roles, options: ReadOptions) -> tuple[Labelled, int]:
-    """The same before the target and weights are judged, and the number of rows with no label."""
+    """The rows before the target and weights are checked, and the number with no label."""
     reading = read_file(path, _with_fold_columns(options, roles), roles.target)
     assert reading.target is not None
     X, y, weights, notes = reading.frame, reading.target, reading.weights, list(reading.notes)
@@ -118,7 +118,7 @@ def read_labelled(path: Path, roles: Roles, options: ReadOptions) -> tuple[Label
 
 
 def _with_fold_columns(options: ReadOptions, roles: Roles) -> ReadOptions:
-    """Columns that divide the rows are read even if ignored, and a group's name is any text."""
+    """The group and time columns are read even if ignored, and groups are read as categories."""
     dividing = {folded(name) for name in (roles.group, roles.time) if name}
     others = [folded(n) for n in (roles.target, options.weight, roles.exposure, roles.event) if n]
     if dividing.intersection(others):

@@ -1,6 +1,5 @@
 """Finds a model's columns and its target among those of a file."""
 
-import re
 from collections.abc import Collection
 
 import polars as pl
@@ -9,7 +8,7 @@ from glasstree.data.schema import Column, Kind, Schema, Target
 from glasstree.errors import GlasstreeError, suggestion
 from glasstree.files.formats.source import Source
 from glasstree.files.infer.text import levels
-from glasstree.files.names import Names
+from glasstree.files.names import Names, are_numbered
 from glasstree.files.options import ReadOptions
 
 
@@ -20,14 +19,14 @@ def match_columns(
     others: Collection[str | None],
     options: ReadOptions,
 ) -> dict[int, str]:
-    """The file's name for each column of `schema` that it has, which the `needed` ones must be.
+    """The file's name for each column of `schema` that it has. It must have the `needed` ones.
 
-    They go by name, or by position where one side has none. `others` are known to be none of them.
+    Columns match by name, or by position if either side has no names. `others` are not predictors.
     """
     names = Names(source.names)
     found = dict(enumerate(map(names.match, schema.names)))
     matches = [found[index] for index in needed]
-    numbered = all(re.fullmatch(r"x\d+", name) for name in schema.names)
+    numbered = are_numbered(schema.names)
     by_name = source.has_header and (schema.named or all(found.values()))
     if by_name and None not in matches and len(set(matches)) == len(matches):
         return {index: name for index, name in found.items() if name is not None}
@@ -54,7 +53,7 @@ def match_columns(
 
 
 def match_target(source: Source, schema: Schema, target: Target) -> str:
-    """Without a header, the one column more than the model reads is the last."""
+    """In a file with no header and one column more than the model, the target is the last."""
     names, one_more = Names(source.names), len(source.names) == len(schema.columns) + 1
     if one_more and not source.has_header and not names.match(target.name):
         return source.names[-1]
@@ -70,7 +69,7 @@ def target_column(target: Target) -> Column:
 
 
 def as_labels(values: pl.Series, target: Target) -> pl.Series:
-    """Of the same type as the classes."""
+    """The values, converted to the type of the classes."""
     kind = target_column(target).kind
     if kind is Kind.CATEGORY:
         return levels(values.cast(pl.String), list(map(str, target.classes)))

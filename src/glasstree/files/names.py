@@ -13,6 +13,11 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold().strip())
 
 
+def are_numbered(names: Iterable[str]) -> bool:
+    """Whether all are like x0 and x1, the names of columns that came without any."""
+    return all(re.fullmatch(r"x\d+", name) for name in names)
+
+
 class Names:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = list(names)

@@ -1,4 +1,4 @@
-"""What the reader tells of a file. Its sentences name options as the command line does."""
+"""The reader's notes about a file. They name options as the command line does."""
 
 import re
 
@@ -11,7 +11,7 @@ _OPTION = re.compile(
 
 
 class Doubt(str):
-    """A note that the reading may be wrong, where other notes only say what was done."""
+    """A note that the reading may be wrong. Other notes only say what was done."""
 
 
 def warn_of_doubts(notes: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""What a user may say about a file."""
+"""The options for reading a file."""
 
 import csv
 import os
@@ -21,7 +21,7 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Whatever is left as None is found from the file."""
+    """An option that is None is inferred from the file."""
 
     separator: str | None = None
     decimal: str | None = None
@@ -56,11 +56,11 @@ class ReadOptions:
     keep_empty: bool = False
     """Whether a row of empty cells counts, as one in which every value is missing."""
     kept: Conventions = field(default=Conventions())
-    """Those of the model that the file is read for."""
+    """The conventions of the model's training file."""
     levels: frozenset[str] = frozenset()
     """The texts that the model knows as values. A row that holds one is a row of data."""
     evidence: "Evidence | None" = None
-    """That of all the files that make up the table, if there are several."""
+    """The evidence of all the files that make up the table, if there are several."""
 
     def __post_init__(self) -> None:
         for name in ("missing", "special", "categorical", "dates", "ignore", "allow_blank"):
@@ -107,7 +107,7 @@ class ReadOptions:
 
 
 def _texts(given: Any) -> tuple[str, ...]:
-    """Of one value, of several, or of a dict of them by column."""
+    """One value, several, or a dict of them by column, as a tuple of texts."""
     if isinstance(given, Mapping):
         return tuple(f"{name}={text}" for name, own in given.items() for text in _texts(own))
     if isinstance(given, Iterable) and not isinstance(given, str):

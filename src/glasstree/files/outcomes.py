@@ -28,7 +28,7 @@ def values_of(y: Outcome) -> pl.Series:
 
 
 def combined(function: Callable[..., pl.Series], outcomes: Sequence[Outcome]) -> Outcome:
-    """`function` of a list of each of their columns in turn."""
+    """Apply `function` to the list of their values, then to their exposures and their events."""
     if not isinstance(outcomes[0], Paired):
         return function(list(outcomes))
     columns = zip(*(vars(own).values() for own in outcomes), strict=True)
@@ -40,14 +40,14 @@ def some_of(y: Outcome, rows: Ints) -> Outcome:
 
 
 def has_label(y: Outcome) -> Bools:
-    """A time says nothing without its event."""
+    """In survival a row needs both its time and its event."""
     if isinstance(y, Paired):
         return has_label(y.values) & (y.event is None or has_label(y.event))
     return (y.fill_nan(None) if y.dtype.is_float() else y).is_not_null().to_numpy()
 
 
 def loss_hints(X: pl.DataFrame, y: pl.Series) -> Iterator[str]:
-    """Sentences for a user who has not said what the target is."""
+    """Hints, if the target looks like a survival time or a count."""
     events = [own.name for own in (y, *X) if _is_event(own)]
     times = [own.name for own in (y, *X) if _TIME.search(folded(own.name)) and _is_span(own)]
     if _is_span(y) and any(folded(name) in _PLAIN_EVENTS for name in events):
@@ -76,7 +76,7 @@ def _is_event(values: pl.Series) -> bool:
 
 
 def _is_count(y: pl.Series) -> bool:
-    """Whole numbers from 0 that thin out, where numbered classes or grades would not."""
+    """Whole numbers from 0, skewed to the right as numbered classes and grades are not."""
     if not (y.dtype.is_integer() and len(y) and y.min() == 0 and y.n_unique() > 2):
         return False
     return bool((y.cast(pl.Float64).skew() or 0) > 1)

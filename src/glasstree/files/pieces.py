@@ -51,7 +51,7 @@ def for_each_piece(
 
 
 def in_agreement(client: Any, pieces: list[Piece], expected: list[str]) -> list[Piece]:
-    """Each with the evidence of all the files, so that a cell means the same in every one."""
+    """Give each piece the evidence of all the files, so that all are read in the same way."""
     whole_files = [piece for piece in pieces if piece.options.rows is None]
     if len(whole_files) < 2:
         return pieces
@@ -60,7 +60,7 @@ def in_agreement(client: Any, pieces: list[Piece], expected: list[str]) -> list[
 
 
 def _evidence(expected: list[str], piece: Piece) -> Evidence:
-    # Whatever there is to warn of is told when the file is read.
+    # Warnings are given later, when the file is read.
     with collecting_warnings(), open_source(piece.path, piece.options, expected) as source:
         chunks = () if source.typed else source.chunks({}, source.names)
         return sum((Evidence.of(chunk.cells, source.decimal) for chunk in chunks), Evidence())

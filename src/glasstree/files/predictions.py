@@ -1,4 +1,4 @@
-"""The table of results that goes beside a file's rows."""
+"""The columns that `glasstree predict` writes."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -61,7 +61,7 @@ class LabelCount:
         return LabelCount(self.target, kept, skipped, self.seen | other.seen)
 
     def add(self, labels: Outcome) -> Ints:
-        """Count these, and give the rows that have one."""
+        """Count these labels, and return the positions of the rows that have one."""
         labelled = has_label(labels)
         rows = np.flatnonzero(labelled)
         self.kept += len(rows)
@@ -70,7 +70,7 @@ class LabelCount:
             self.seen.update(values_of(labels).drop_nulls().unique().head(2 * MAX_CLASSES))
         return rows
 
-    def judge(self, path: Path) -> None:
+    def check(self, path: Path) -> None:
         target, seen = self.target, self.seen
         require_labels(path, target.name, self.kept)
         if unseen := sorted(seen - set(target.classes)):
@@ -106,7 +106,7 @@ def read_labelled_for(
     """As `read_for`, with `target` and `weights`. Unlabelled rows are skipped, with a warning."""
     count = LabelCount.start(tree, labels)
     yield from labelled_batches(tree, path, labels, options, count)
-    count.judge(path)
+    count.check(path)
 
 
 def labelled_batches(
@@ -118,7 +118,7 @@ def labelled_batches(
     keep: Sequence[str] = (),
     dates: Sequence[str] = (),
 ) -> Iterator[Batch]:
-    """The same, but what there is to say of the labels is left in `count`."""
+    """As `read_labelled_for`, but the labels are only added to `count`, and not checked."""
     options = replace(options, weight=labels.weight)
     needed = tree.router.columns.tolist()
     for batch in _counted(
@@ -145,7 +145,7 @@ def read_all_for(
     X = X.drop(own.name for own in (exposure, event) if own is not None)
     y = paired(as_labels(reading.target, tree.target), exposure, event)
     rows = count.add(y)
-    count.judge(path)
+    count.check(path)
     warn_of_doubts(reading.notes)
     return X[rows], some_of(y, rows), None if reading.weights is None else reading.weights[rows]
 
@@ -157,8 +157,8 @@ class AllRows(NamedTuple):
 
 
 def joined(tree: Tree, batches: Iterable[Batch]) -> AllRows:
-    """A frame would not do: it has no rows if the tree tests no column, and a model fitted on
-    an array would match its columns by position.
+    """The batches as one table. A frame would not do: it has no rows if the tree tests no column,
+    and a model fitted on an array would match its columns by position.
     """
     parts, arrays = list(batches), [np.empty(0)] * len(tree.schema.columns)
     for column in tree.router.columns.tolist():

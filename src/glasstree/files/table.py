@@ -110,7 +110,7 @@ def read_file(
 
 
 def _told_columns(options: ReadOptions, names: Names) -> dict[str, Column]:
-    """Those whose kind the user has stated."""
+    """The columns whose kind the user has stated."""
     columns = [Column(names.find(name), Kind.CATEGORY) for name in options.categorical]
     columns += [Column(names.find(name), Kind.DATETIME) for name in options.dates]
     columns += [Column(names.find(n), Kind.ORDERED, own) for n, own in options.ordered.items()]
@@ -131,7 +131,7 @@ def _model_columns(
 
 
 def _with_told_text(chunk: Chunk, told: dict[str, Column]) -> Chunk:
-    """Levels are texts, whatever type the file gives them."""
+    """The columns stated to be categories, as text, whatever type the file gives them."""
     texts = [
         _whole_if_possible(cells).cast(pl.String)
         for cells in map(chunk.cells.get_column, told)
@@ -158,7 +158,7 @@ def _finished(values: pl.Series, told: Column | None, chunk: Chunk) -> pl.Series
 
 
 def _as_trained(frame: pl.DataFrame, known: dict[str, Column], model: Tree) -> pl.DataFrame:
-    """With the model's names, and its type of label."""
+    """The frame with the model's column names, and labels of the model's type."""
     names = {name: column.name for name, column in known.items() if name in frame.columns}
     displaced = set(names.values()).intersection(frame.columns) - names.keys()
     frame = frame.drop(displaced).rename(names)

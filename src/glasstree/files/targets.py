@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from glasstree.data.columns import as_text
-from glasstree.data.labels import describe_classes, describe_numbers, describe_times
+from glasstree.data.labels import class_named, describe_classes, describe_numbers, describe_times
 from glasstree.data.outcomes import Paired
 from glasstree.data.schema import Target
-from glasstree.errors import GlasstreeError, listing
+from glasstree.errors import GlasstreeError
 from glasstree.files.outcomes import Outcome, values_of
 from glasstree.kernels.arrays import Floats
 
@@ -46,18 +45,7 @@ def describe_target(
     if not target.is_binary:
         count = len(target.classes) or "amounts"
         raise GlasstreeError(f"--positive needs two classes, but {y.name!r} has {count}.")
-    return replace(target, positive=find_class(positive, target))
-
-
-def find_class(text: str, target: Target) -> int:
-    """The position of the class that a user typed."""
-    for fold in (str, str.casefold):
-        for position, label in enumerate(target.classes):
-            if fold(text) in (fold(str(label)), fold(as_text(label))):
-                return position
-    raise GlasstreeError(
-        f"{target.name!r} has no class {text!r}. Choose from {listing(target.classes)}."
-    )
+    return replace(target, positive=target.classes.index(class_named(positive, target)))
 
 
 def _holds_amounts(y: pl.Series) -> bool:

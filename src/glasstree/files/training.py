@@ -22,7 +22,7 @@ from glasstree.shards.training import Training
 class Opened:
     training: Training
     y: pl.Series
-    """The target's different values, at the least."""
+    """The target. On a cluster, only its distinct values and some repeats."""
     notes: list[str]
     """What was skipped or left out, and why."""
     group: str
@@ -43,7 +43,7 @@ def open_in_memory(
 
 
 def as_read(training: Training, findings: Findings) -> Training:
-    """With a schema that keeps how the table was read. It warns of codes that seem amiss."""
+    """Store in the schema how the table was read, and warn of unmatched or likely codes."""
     schema = findings.kept_in(training.schema)
     findings.warn_of_unmatched()
     warn_of_codes(training.shards.sum(_likely_codes, schema))

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from glasstree.cli.commands.rules import rows_to_count
 from glasstree.cli.options import FileOptions, LabelOptions, Model, Output
-from glasstree.cli.outputs import check_outputs, write_table
+from glasstree.cli.outputs import check_outputs
+from glasstree.cli.rows import all_rows
+from glasstree.cli.tables import write_table
 from glasstree.explain.bands import bands, counted_card
 from glasstree.explain.display import bands_text
 from glasstree.files.labelled import source_name
@@ -38,7 +39,8 @@ def run(
     """
     check_outputs(table=output, inputs=[model, data])
     tree = load(model)
-    X, y, weights = rows_to_count(tree, data, None if unlabelled else labels, file)
+    rows = all_rows(tree, data, None if unlabelled else labels, file) if data else None
+    X, y, weights = rows or (None, None, None)
     if csv or output:
         write_table([bands(tree, X, y, sample_weight=weights)], output)
         return

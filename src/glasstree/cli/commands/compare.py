@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import polars as pl
 from cyclopts import Group, Parameter
 
 from glasstree.cli.account import print_account
-from glasstree.cli.checked_rows import At, FileRows
+from glasstree.cli.checked_rows import FileRows
 from glasstree.cli.learners import ModelOptions, make_fitter
 from glasstree.cli.options import (
+    At,
     Cluster,
     ColumnOptions,
     Count,
@@ -20,12 +21,14 @@ from glasstree.cli.options import (
     Folds,
     Keep,
     LabelOptions,
+    Loss,
     Output,
     Positive,
     given,
 )
-from glasstree.cli.outputs import check_kept, check_outputs, write_table
+from glasstree.cli.outputs import STANDARD, check_outputs
 from glasstree.cli.progress import progress
+from glasstree.cli.tables import check_kept, write_table
 from glasstree.cli.terminal import note
 from glasstree.cli.training import open_training
 from glasstree.data.schema import Target
@@ -69,7 +72,7 @@ def run(
     folds: Folds = None,
     repeats: Positive = None,
     seed: Count = None,
-    loss: Literal["squared_error", "poisson", "gamma", "tweedie", "quantile"] | None = None,
+    loss: Loss | None = None,
     at: At = None,
     cluster: Cluster = None,
     file: FileOptions = FileOptions(),
@@ -89,9 +92,9 @@ def run(
     folds
         By default 5, or one hold-out of a large table.
     repeats
-        How often to deal the folds. By default once.
+        How often to repeat the cross-validation. By default once.
     seed
-        Changes how rows are dealt into folds.
+        The random seed, which decides the folds.
     loss
         The learners' loss, for a number. With --exposure, by default poisson.
     """
@@ -140,7 +143,7 @@ def run(
             with progress("Comparing") as say:
                 comparison = contest(fitters, training, plan, say, list_rows=False, at=at)
         text, first = league_text(comparison, _YARDSTICK), comparison.best(_YARDSTICK)
-    if output != Path("-"):
+    if output != STANDARD:
         print(text)
     if output:
         write_table([frame_like(None, comparison.summary_columns(first))], output)
@@ -178,7 +181,7 @@ def _of_saved(names: list[str], rows: FileRows, swaps: Path | None) -> Compariso
 def _learners_for(
     training: Training, loss: Any, with_yardstick: bool
 ) -> tuple[Training, dict[str, Any]]:
-    """The rows as evidence, and each fitter under what to type after `glasstree fit --model`."""
+    """The rows with copies pooled, and the fitters, named by their options for `fit`."""
     target, fitters = training.target, dict[str, Any]()
     for options in _candidates(target, loss):
         changed = {k: v for k, v in given(options).items() if k != "model"}

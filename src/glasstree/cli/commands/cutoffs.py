@@ -1,17 +1,26 @@
 """`glasstree cutoffs`"""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter, Token
 
-from glasstree.cli.checked_rows import At, FileRows, GroupColumn
-from glasstree.cli.options import Cluster, FileOptions, LabelledData, LabelOptions, Model, Output
-from glasstree.cli.outputs import check_outputs, write_table
+from glasstree.cli.checked_rows import FileRows, GroupColumn
+from glasstree.cli.options import (
+    At,
+    Class,
+    Cluster,
+    FileOptions,
+    LabelledData,
+    LabelOptions,
+    Model,
+    Output,
+)
+from glasstree.cli.outputs import STANDARD, check_outputs
 from glasstree.cli.progress import progress
+from glasstree.cli.tables import write_table
+from glasstree.data.labels import class_named
 from glasstree.errors import GlasstreeError
-from glasstree.files.targets import find_class
 from glasstree.model.file import load
 from glasstree.model.layout import paragraph
 from glasstree.validate.cutoff_text import cutoffs_text
@@ -39,7 +48,7 @@ def run(
     approve: Annotated[float | None, Parameter(metavar="SHARE")] = None,
     thresholds: Numbers = (),
     ratings: Annotated[Numbers, Parameter(metavar="COUNT|EDGES")] = (),
-    positive: Annotated[str | None, Parameter(metavar="CLASS", allow_leading_hyphen=True)] = None,
+    positive: Class = None,
     labels: LabelOptions = LabelOptions(),
     group: GroupColumn = None,
     at: At = None,
@@ -58,7 +67,7 @@ def run(
     thresholds
         The probabilities to list, with commas between them.
     ratings
-        List rating bands instead: so many of equal size, or those between such probabilities as
+        List rating bands instead. Give their number, or their edges as probabilities, such as
         0.01,0.05,0.2.
     positive
         The class to flag, against the rest. Needed with more than two classes.
@@ -70,9 +79,7 @@ def run(
     check_outputs(table=output, inputs=[model, *rows.files()])
     if ratings and (costs or thresholds or approve is not None):
         raise GlasstreeError("--ratings does not go with --costs, --approve or --thresholds.")
-    label = None
-    if positive is not None and tree.target.classes:
-        label = tree.target.classes[find_class(positive, tree.target)]
+    label = class_named(positive, tree.target) if tree.target.classes else None
     with progress("Evaluating"):
         result = evaluated(rows)
     if ratings:
@@ -88,5 +95,5 @@ def run(
         text = cutoffs_text(table, result, label)
     if output:
         write_table([table], output)
-    if output != Path("-"):
+    if output != STANDARD:
         print(text)

@@ -7,10 +7,11 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from glasstree.cli.checked_rows import At, FileRows, SegmentOptions
-from glasstree.cli.options import Cluster, Data, FileOptions, LabelOptions, Model, Name, Output
-from glasstree.cli.outputs import check_outputs, write_table
+from glasstree.cli.checked_rows import FileRows, SegmentOptions
+from glasstree.cli.options import At, Cluster, Data, FileOptions, LabelOptions, Model, Name, Output
+from glasstree.cli.outputs import STANDARD, check_outputs
 from glasstree.cli.progress import progress
+from glasstree.cli.tables import write_table
 from glasstree.cli.terminal import note
 from glasstree.errors import listing
 from glasstree.explain.tables import frame_like
@@ -48,11 +49,11 @@ def run(
     target
         The column of outcomes, if they are known. Adds expected against observed.
     weight
-        A column that says how many rows each row counts as.
+        The column of row weights.
     exposure
-        For a model of rates, its column, if the name is not the one in the model.
+        The column of exposures, if its name is not the one in the model.
     event
-        For survival, its column likewise.
+        The column of events, if its name is not the one in the model.
     old
         A table to compare with, in place of the counts that the model holds.
     bands
@@ -74,7 +75,7 @@ def run(
         found = drifted(rows, before)
     if output:
         write_table([frame_like(None, found.band_columns() if bands else found.columns())], output)
-    if output != Path("-"):
+    if output != STANDARD:
         print(drift_text(found, bands))
     if limit is not None and (names := found.past(limit)):
         sys.stdout.flush()

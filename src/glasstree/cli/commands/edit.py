@@ -11,11 +11,12 @@ from cyclopts import Group, Parameter
 from glasstree.cli.options import FileOptions, LabelOptions, Model, Names, Output
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.progress import progress
-from glasstree.cli.rows import read_all_for
+from glasstree.cli.rows import read_options
 from glasstree.cli.terminal import note, print_table
 from glasstree.edit import changes, competing_splits, edit
 from glasstree.edit.rule_text import Quoted
 from glasstree.errors import GlasstreeError
+from glasstree.files.scoring import read_all_for
 from glasstree.model.amounts import share_text, weight_text
 from glasstree.model.file import load, write
 from glasstree.model.tree import Tree
@@ -89,7 +90,7 @@ def run(
     def read(path: Path | None) -> dict[str, Any]:
         if path is None:
             return {}
-        X, y, weights = read_all_for(tree, path, labels, file)
+        X, y, weights = read_all_for(tree, path, labels, read_options(file))
         return {"X": X, "y": y, "sample_weight": weights}
 
     if competing is not None:

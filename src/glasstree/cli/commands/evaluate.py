@@ -1,14 +1,22 @@
 """`glasstree evaluate`"""
 
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from glasstree.cli.checked_rows import At, FileRows, GroupColumn, SegmentOptions
-from glasstree.cli.options import Cluster, FileOptions, LabelledData, LabelOptions, Model, Output
-from glasstree.cli.outputs import check_outputs, write_table
+from glasstree.cli.checked_rows import FileRows, GroupColumn, SegmentOptions
+from glasstree.cli.options import (
+    At,
+    Cluster,
+    FileOptions,
+    LabelledData,
+    LabelOptions,
+    Model,
+    Output,
+)
+from glasstree.cli.outputs import STANDARD, check_outputs
 from glasstree.cli.progress import progress
+from glasstree.cli.tables import write_table
 from glasstree.model.file import load
 from glasstree.validate.evaluation import evaluated
 
@@ -49,5 +57,5 @@ def run(
         result = evaluated(rows, reference, threshold)
     if output:
         write_table([result.figures], output)
-    if output != Path("-"):
+    if output != STANDARD:
         print(result)

@@ -5,17 +5,18 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import polars as pl
 from cyclopts import Parameter
 
-from glasstree.cli.options import Data, FileOptions, Keep, Model, Output, Positive
-from glasstree.cli.outputs import check_kept, check_outputs, write_table
-from glasstree.cli.rows import read_for
+from glasstree.cli.options import Data, FileOptions, Keep, Model, Output, Positive, ReasonCodes
+from glasstree.cli.outputs import check_outputs
+from glasstree.cli.rows import read_options
+from glasstree.cli.tables import check_kept, write_table
 from glasstree.cli.terminal import note
+from glasstree.data.labels import class_named
 from glasstree.data.table import Table
 from glasstree.draw.labels import outcome_text
 from glasstree.errors import GlasstreeError
@@ -23,7 +24,7 @@ from glasstree.explain import explain
 from glasstree.explain import reasons as top_reasons
 from glasstree.explain.codes import as_codes
 from glasstree.files import Batch
-from glasstree.files.targets import find_class
+from glasstree.files.scoring import read_for
 from glasstree.kernels.arrays import Ints
 from glasstree.kernels.threads import spans
 from glasstree.model.amounts import amount_text, count_text, effect_text, has_factors
@@ -68,7 +69,7 @@ def run(
     by: Literal["rule", "column", "band"] | None = None,
     reasons: Positive = None,
     toward: _Toward = None,
-    reason_codes: Annotated[Path | None, Parameter(metavar="CSV")] = None,
+    reason_codes: ReasonCodes = None,
     csv: bool = False,
     output: Output = None,
     keep: Keep = (),
@@ -85,8 +86,6 @@ def run(
         default the rules, and for a model of points the bands.
     reasons
         List instead at most this many columns that count most against a row.
-    reason_codes
-        A file with column, band and code: your own texts for reasons.
     csv
         Print CSV, with nothing rounded.
     output
@@ -96,9 +95,7 @@ def run(
     if reason_codes and not reasons:
         raise GlasstreeError("--reason-codes needs --reasons, as in --reasons 4.")
     tree, codes = load(model), as_codes(reason_codes)
-    label: Any = toward
-    if toward is not None and tree.target.classes:
-        label = tree.target.classes[find_class(toward, tree.target)]
+    label = class_named(toward, tree.target)
 
     def explained(table: Table) -> Any:
         if reasons:
@@ -107,7 +104,7 @@ def run(
             tree, table, by=by or ("band" if tree.point_scale else "rule"), classes=label
         )
 
-    chosen = _chosen(read_for(tree, data, file, keep), _ranges(rows))
+    chosen = _chosen(read_for(tree, data, read_options(file), keep), _ranges(rows))
     if csv or output:
         write_table((_numbered(explained(part.table), part) for part in chosen), output)
         return

@@ -1,18 +1,17 @@
 """`glasstree export`"""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from glasstree.atomic import replacing
-from glasstree.cli.options import Count, Model, Names, Output
-from glasstree.cli.outputs import check_outputs
+from glasstree.cli.options import Class, Count, Model, Names, Output, ReasonCodes, Times
+from glasstree.cli.outputs import STANDARD, check_outputs
 from glasstree.cli.terminal import note
+from glasstree.data.labels import class_named
 from glasstree.errors import GlasstreeError
 from glasstree.export import FORMATS, export
-from glasstree.files.targets import find_class
 from glasstree.model.file import load
 
 _BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
@@ -29,9 +28,9 @@ def run(
     *,
     output: Output = None,
     reasons: Count = None,
-    toward: Annotated[str | None, Parameter(metavar="CLASS")] = None,
-    reason_codes: Annotated[Path | None, Parameter(metavar="FILE")] = None,
-    at: Annotated[tuple[float, ...], Parameter(metavar="TIME", show_default=False)] = (),
+    toward: Class = None,
+    reason_codes: ReasonCodes = None,
+    at: Times = (),
     dialect: str | None = None,
     table: str | None = None,
     keep: Names = (),
@@ -51,8 +50,6 @@ def run(
         Also give each row this many reasons. For SQL, Python, C and a PMML scorecard.
     toward
         The class to give reasons for; in regression, high or low.
-    reason_codes
-        A CSV file of your own texts for reasons, with the columns column, band and code.
     at
         For a survival model, also give the risk of an event by this time. May be repeated.
     dialect
@@ -68,7 +65,7 @@ def run(
     prefix
         C: what each public name starts with, by default `model`.
     """
-    output = None if output == Path("-") else output
+    output = None if output == STANDARD else output
     check_outputs(output, inputs=[model, *filter(None, [reason_codes])])
     format = format or (_BY_SUFFIX.get(output.suffix.lower()) if output else None)
     if format is None:
@@ -79,9 +76,7 @@ def run(
         raise GlasstreeError("--rename takes OLD=NEW: the model's name, then the table's.")
     columns = dict(pair.rsplit("=", 1) for pair in rename)
     tree = load(model)
-    label: Any = toward
-    if toward is not None and tree.target.classes:
-        label = tree.target.classes[find_class(toward, tree.target)]
+    label = class_named(toward, tree.target)
     options: dict[str, Any] = {"dialect": dialect, "table": table, "prefix": prefix}
     options |= {"keep": keep or None, "columns": columns or None, "check": check or None}
     options |= {"reasons": reasons, "toward": label, "codes": reason_codes, "at": at or None}

@@ -8,10 +8,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from glasstree.cli.account import print_account
-from glasstree.cli.checked_rows import At
 from glasstree.cli.commands.points import ScaleOptions
 from glasstree.cli.learners import ModelOptions, make_fitter, wants_declared_order
 from glasstree.cli.options import (
+    At,
     Cluster,
     ColumnOptions,
     FileOptions,
@@ -71,11 +71,11 @@ def run(
     folds
         Folds to measure quality on, or 0 to skip. By default 5; one hold-out on a large table.
     repeats
-        How often to deal the folds. Without --folds, by default up to 3 times on a small table.
+        How often to repeat the cross-validation. By default up to 3 times on a small table.
     details
         Print every figure, how often the folds chose each column, and each band's interval.
     points
-        Make it a model of whole points, and measure that. Any option of their scale implies this.
+        Convert the model to whole points, and measure those. Any option of the scale implies it.
     """
     check_outputs(output, report, inputs=[data])
     if cluster:

@@ -9,10 +9,9 @@ from cyclopts import Group, Parameter
 from glasstree.cli.options import FileOptions, LabelledData, LabelOptions, Model, given
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.progress import progress
-from glasstree.cli.rows import read_labelled_for
+from glasstree.cli.rows import all_rows
 from glasstree.cli.terminal import note, print_prose
 from glasstree.explain.scorecard import Scorecard
-from glasstree.files.scoring import joined
 from glasstree.model.file import load, write
 from glasstree.points import PointScale, to_points
 
@@ -55,7 +54,7 @@ def run(
     tree, scale = load(model), points.scale()
     scale.check(tree)
     with progress("Choosing the points"):
-        X, y, weights = joined(tree, read_labelled_for(tree, data, labels, file))
+        X, y, weights = all_rows(tree, data, labels, file)
         card = to_points(tree, X, y, scale.scale, scale.max_points, sample_weight=weights)
     if output:
         write(card, output)

@@ -5,15 +5,27 @@ from collections.abc import Callable, Generator
 from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
 
 import polars as pl
-from cyclopts import Parameter
 
-from glasstree.cli.options import Cluster, Data, FileOptions, Keep, Model, Names, Output, Positive
-from glasstree.cli.outputs import check_kept, check_outputs, write_table
+from glasstree.cli.options import (
+    Class,
+    Cluster,
+    Data,
+    FileOptions,
+    Keep,
+    Model,
+    Names,
+    Output,
+    Positive,
+    ReasonCodes,
+    Times,
+)
+from glasstree.cli.outputs import check_outputs
 from glasstree.cli.progress import progress
 from glasstree.cli.rows import read_options
+from glasstree.cli.tables import check_kept, write_table
+from glasstree.data.labels import class_named
 from glasstree.data.table import Table
 from glasstree.errors import GlasstreeError
 from glasstree.files import ReadOptions
@@ -32,10 +44,10 @@ def run(
     *,
     output: Output = None,
     keep: Keep = (),
-    at: Annotated[tuple[float, ...], Parameter(metavar="TIME", show_default=False)] = (),
+    at: Times = (),
     reasons: Positive = None,
-    toward: Annotated[str | None, Parameter(metavar="CLASS", allow_leading_hyphen=True)] = None,
-    reason_codes: Annotated[Path | None, Parameter(metavar="CSV")] = None,
+    toward: Class = None,
+    reason_codes: ReasonCodes = None,
     cluster: Cluster = None,
     file: FileOptions = FileOptions(),
 ) -> None:
@@ -51,8 +63,6 @@ def run(
         Add this many columns that count most against each row, and the row's band in each.
     toward
         The class that the reasons push toward or, in regression, high or low.
-    reason_codes
-        A file with column, band and code: your own texts for reasons.
     """
     check_outputs(table=output, inputs=[model, data, reason_codes])
     if (toward or reason_codes) and not reasons:
@@ -60,7 +70,11 @@ def run(
     tree, options = load(model), read_options(file)
     if at and not tree.target.event:
         raise GlasstreeError("--at is for a survival model, and this is none.")
-    wording = _wording(tree, toward, reason_codes) if reasons else {}
+    wording = {}
+    if reasons:
+        from glasstree.explain.codes import as_codes
+
+        wording = {"toward": class_named(toward, tree.target), "codes": as_codes(reason_codes)}
     score = partial(predictions, tree, reasons=reasons or 0, at=at, **wording)
     if cluster:
         from glasstree.files.pieces import find_files, for_each_piece
@@ -74,15 +88,6 @@ def run(
     shown = progress("Predicting") if output or not sys.stdout.isatty() else nullcontext()
     with shown, closing(frames):
         write_table(frames, output)
-
-
-def _wording(tree: Tree, toward: str | None, codes: Path | None) -> dict[str, Any]:
-    from glasstree.explain.codes import as_codes
-    from glasstree.files.targets import find_class
-
-    classes = tree.target.classes
-    label = classes[find_class(toward, tree.target)] if toward is not None and classes else toward
-    return {"toward": label, "codes": as_codes(codes)}
 
 
 def _scored_batches(

@@ -9,9 +9,8 @@ from cyclopts import Group, Parameter, Token
 from glasstree.cli.options import Count, FileOptions, LabelOptions, Model, Output, given
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.progress import progress
-from glasstree.cli.rows import read_labelled_for
+from glasstree.cli.rows import all_rows
 from glasstree.cli.terminal import note, print_table
-from glasstree.files.scoring import joined
 from glasstree.model.file import load, write
 from glasstree.model.tree import Tree
 from glasstree.prune.costs import error_name
@@ -41,7 +40,7 @@ class MethodOptions:
     nodes: Annotated[tuple[int, ...] | None, Parameter(converter=_numbers, metavar="3,5")] = None
     """nodes: the conditions to remove, by their numbers in the printed tree."""
     alpha: float | None = None
-    """cost_complexity: the price of a condition."""
+    """cost_complexity: the penalty for each split."""
     cost: Literal["impurity", "errors"] | None = None
     """cost_complexity, optimal: what a leaf costs."""
     rule: Literal["least", "near_least", "one_se"] | None = None
@@ -70,7 +69,7 @@ def run(
     labels: LabelOptions = LabelOptions(),
     file: FileOptions = FileOptions(),
 ) -> None:
-    """Prune a saved model back, and print its size and error before and after.
+    """Prune a saved model, and print its size and error before and after.
 
     Parameters
     ----------
@@ -88,7 +87,7 @@ def run(
     pruner = find_method(method, options, not tree.target.classes, tree.alternating)
 
     def read(path: Path | None) -> Rows | None:
-        return joined(tree, read_labelled_for(tree, path, labels, file)) if path else None
+        return all_rows(tree, path, labels, file) if path else None
 
     with progress("Pruning"):
         job = job_for(tree, read(train), read(valid))

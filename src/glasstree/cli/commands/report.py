@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from glasstree.cli.checked_rows import At, FileRows, GroupColumn, SegmentOptions
+from glasstree.cli.checked_rows import FileRows, GroupColumn, SegmentOptions
 from glasstree.cli.commands.rules import PointOptions
-from glasstree.cli.options import Cluster, FileOptions, LabelledData, LabelOptions, Model
+from glasstree.cli.options import At, Cluster, FileOptions, LabelledData, LabelOptions, Model
 from glasstree.cli.outputs import check_outputs
 from glasstree.cli.progress import progress
 from glasstree.cli.terminal import note

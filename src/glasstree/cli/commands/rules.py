@@ -6,18 +6,17 @@ from pathlib import Path
 from cyclopts import Group, Parameter
 
 from glasstree.cli.options import FileOptions, LabelOptions, Model, Output, given
-from glasstree.cli.outputs import check_outputs, write_table
-from glasstree.cli.rows import read_for, read_labelled_for
+from glasstree.cli.outputs import check_outputs
+from glasstree.cli.rows import all_rows
+from glasstree.cli.tables import write_table
 from glasstree.explain.display import rule_display, rules_note
 from glasstree.explain.rules import rule_columns
 from glasstree.explain.scorecard import Scorecard
 from glasstree.explain.tables import frame_like
 from glasstree.files.labelled import source_name
-from glasstree.files.scoring import AllRows, joined
 from glasstree.model.file import load
 from glasstree.model.layout import aligned, paragraph
 from glasstree.model.text import MISSING_MARK
-from glasstree.model.tree import Tree
 from glasstree.model.wording import safe_text
 
 
@@ -36,16 +35,6 @@ class PointOptions:
     def scorecard(self) -> Scorecard | None:
         scale = given(self)
         return Scorecard(**scale) if scale.pop("points") or scale else None
-
-
-def rows_to_count(
-    tree: Tree, data: Path | None, labels: LabelOptions | None, file: FileOptions
-) -> AllRows | tuple[None, None, None]:
-    if data is None:
-        return None, None, None
-    if labels is None:
-        return joined(tree, read_for(tree, data, file))
-    return joined(tree, read_labelled_for(tree, data, labels, file))
 
 
 def run(
@@ -75,7 +64,8 @@ def run(
     """
     check_outputs(table=output, inputs=[model, data])
     tree, scorecard = load(model), points.scorecard()
-    X, y, weights = rows_to_count(tree, data, None if unlabelled else labels, file)
+    rows = all_rows(tree, data, None if unlabelled else labels, file) if data else None
+    X, y, weights = rows or (None, None, None)
     if csv or output:
         write_table([frame_like(None, rule_columns(tree, X, y, weights, scorecard))], output)
         return

@@ -1,1 +1,1 @@
-"""The containers of tables. Each becomes a `Source`: named columns, a chunk of rows at a time."""
+"""The file formats. Each becomes a `Source`: named columns, a chunk of rows at a time."""

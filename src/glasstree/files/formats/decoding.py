@@ -35,7 +35,7 @@ def as_utf8(path: Path, options: ReadOptions, scratch: Path, notes: list[str]) -
 
 def _encoding(path: Path, head: bytes, kept: str | None) -> str:
     sample = head if b"\0" in head else _lines_beyond_ascii(path)
-    # A byte-order mark, or valid UTF-8, proves more than the model's encoding does.
+    # A byte-order mark or valid UTF-8 overrules the model's encoding.
     if kept and not head.startswith(_MARKS) and _fits(sample, kept) and not _fits(sample, "utf-8"):
         return kept
     if sample.isascii():
@@ -45,7 +45,7 @@ def _encoding(path: Path, head: bytes, kept: str | None) -> str:
     matches = from_bytes(sample, cp_isolation=_PLAUSIBLE, threshold=10, enable_fallback=False)
     if not matches:
         raise GlasstreeError("It is not text in a common encoding. If it is text, pass --encoding.")
-    # Text that is valid UTF-8 is never so by chance, however odd its characters.
+    # Other encodings are almost never valid UTF-8 by chance, so UTF-8 wins.
     return min(
         matches, key=lambda m: (m.encoding != "utf_8", m.chaos, _PLAUSIBLE.index(m.encoding))
     ).encoding

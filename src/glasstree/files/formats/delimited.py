@@ -1,4 +1,4 @@
-"""CSV and its kin. The table is found within the file once, and polars parses it."""
+"""CSV and other delimited text. The table is found within the file once, and polars parses it."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -146,12 +146,12 @@ class Delimited(Source):
         try:
             cells = self._parse(data, lines, fractions)
         except pl.exceptions.PolarsError as error:
-            if fractions:  # The first rows promised more than the rest keep.
+            if fractions:  # A later cell is no float, so read every column as text.
                 return self._chunk(data, lines, (), last)
             name_fault(self, self._dialect, contents(), lines)
             cause = str(error).splitlines()[0][:100]
             raise GlasstreeError(f"It is not valid CSV ({cause}). Check its quotes.") from None
-        # Told of commas, polars still takes a point, but beside them 1.234 is a thousand and more.
+        # With decimal_comma polars still accepts a point, but here 1.234 would mean 1234.
         if fractions and self.decimal == "," and self._outside_texts(".", cells, data):
             return self._chunk(data, lines, (), last)
         table, beyond = cells[:, : len(self.names)], cells[:, len(self.names) :]

@@ -65,7 +65,7 @@ def find_dialect(lines: Iterable[str], options: ReadOptions, expected: Collectio
     separator, quote = _sniff(sample, separator)
     edge = f"(?:^|(?<={re.escape(separator)}))"
     if quote in sample and not re.search(f"{edge} *{quote}", sample, re.MULTILINE):
-        return Dialect(separator, None, None)  # They are inches, or speech.
+        return Dialect(separator, None, None)  # The quotes stand inside cells, as in 12".
     if separator != " " and re.search(f"{edge} +{quote}", sample, re.MULTILINE):
         cell = f"{edge} *((?:{quote}[^{quote}]*{quote})+) *"
         return Dialect(separator, quote, re.compile(cell.encode(), re.MULTILINE))
@@ -73,7 +73,7 @@ def find_dialect(lines: Iterable[str], options: ReadOptions, expected: Collectio
 
 
 def _kept_separator(sample: str, options: ReadOptions, expected: Collection[str]) -> str | None:
-    """That of the model's file, if it sets the model's names apart or, without names, is there."""
+    """The training file's separator, if it splits the header or, with none, every line."""
     if not (separator := options.kept.separator):
         return None
     lines = sample.strip().splitlines()

@@ -75,7 +75,7 @@ class Worksheet(Source):
         )
 
     def _column(self, cells: pl.DataFrame, index: int) -> pl.Series:
-        """The table's part of it. Cells that are merged down it all have their block's value."""
+        """A column's cells within the table. Merged cells all get their block's value."""
         rows = np.arange(cells.height)
         for column, first, last in self._merged:
             if column == index and first >= self._first_row:
@@ -87,7 +87,7 @@ class Worksheet(Source):
         shown = texts.cast(pl.Float64, strict=False)
         floats = ((numbers % 1 != 0) | (numbers.abs() > EXACT)).any()
         if floats and not as_text and shown.count() == texts.count():
-            # Typed as text, 1.234 may be a thousand and more, and 20 digits are exact.
+            # In a text cell 1.234 may mean 1234, and 20 digits must not be rounded.
             head = texts.drop_nulls().head(HEAD_ROWS).to_list()
             plain = are_plain_fractions(head) and not may_be_codes(head)
             if plain or self._column(self._numeric, index).count() == texts.count():

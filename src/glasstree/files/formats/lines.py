@@ -1,4 +1,4 @@
-"""What polars does not tell of a CSV file: where its rows stand, and which are faulty."""
+"""Finds the line numbers of a CSV file's rows, and its faulty lines, which polars does not give."""
 
 import io
 

@@ -1,4 +1,4 @@
-"""Opens a file of any format, and puts its name on whatever goes wrong."""
+"""Opens a file of any format, and adds the file's name to errors."""
 
 import csv
 import gzip

@@ -80,7 +80,7 @@ def _is_padded(lines: list[str], options: ReadOptions, expected: Collection[str]
 
 
 def _even_pattern(lines: list[str]) -> re.Pattern[str] | None:
-    """One that finds as many cells in every line."""
+    """A pattern that finds the same number of cells in every line."""
     for pattern in _WORD, _PHRASE:
         first, *others = (len(pattern.findall(line)) for line in lines)
         labels = [line.split()[0] for line in lines[1:]]

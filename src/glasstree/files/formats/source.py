@@ -1,4 +1,4 @@
-"""What every format's reader hands over: named columns of cells, a chunk of rows at a time."""
+"""The interface of every format: named columns of cells, a chunk of rows at a time."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence

@@ -89,7 +89,7 @@ class StatisticsFile(Source):
         return Chunk(pl.DataFrame(columns), lambda row: f"row {start + row + 1:,}", is_last=last)
 
     def _column(self, values: pl.Series, is_text: bool | None) -> pl.Series:
-        """Its labels if text is wanted, or if it is free to choose and every value has one."""
+        """The value labels if text is wanted or, with no type asked for, if all have one."""
         if values.dtype == pl.String:  # These formats write a blank text as an empty one.
             values = values.replace("", None)
         elif values.dtype == pl.Null:

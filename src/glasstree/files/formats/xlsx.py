@@ -1,4 +1,4 @@
-"""What fastexcel does not tell of an .xlsx sheet: how far it reaches, and its merged cells."""
+"""The extent and the merged cells of an .xlsx sheet, which fastexcel does not give."""
 
 import re
 import zipfile
@@ -25,13 +25,13 @@ _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 @dataclass(frozen=True)
 class Outline:
     first_column: int = 0
-    """The first with a value, counting from 0 as the rest does."""
+    """The first column with a value. Rows and columns count from 0."""
     merged: tuple[tuple[int, int, int], ...] = ()
     """The column, the first row and the last row of each block of merged cells."""
 
 
 def outline(path: Path, sheet: str) -> Outline:
-    """It refuses a sheet that would not fit in memory. Other formats have an empty outline."""
+    """Refuses a sheet that would not fit in memory. Other formats have an empty outline."""
     if not zipfile.is_zipfile(path):
         return Outline()
     with zipfile.ZipFile(path) as book:

@@ -1,1 +1,1 @@
-"""What a file leaves unsaid: where its table is, its columns' kinds and how values are spelt."""
+"""Infers where a file's table is, its columns' kinds, and how its values are written."""

@@ -12,7 +12,7 @@ from glasstree.files.codes import holding
 from glasstree.files.formats.source import Place, Source, is_categorical
 from glasstree.files.infer import dates, text, years, zones
 from glasstree.files.infer.codes import texts_to_judge
-from glasstree.files.infer.conventions import Arbiter
+from glasstree.files.infer.conventions import Resolver
 from glasstree.files.infer.evidence import DATE_ORDER, DECIMAL
 from glasstree.files.infer.kinds import likely_kind
 from glasstree.files.infer.numbers import number_readings, plain_numbers
@@ -43,15 +43,15 @@ class ColumnReader:
         missing: Sequence[str | float],
         source: Source,
         options: ReadOptions,
-        arbiter: Arbiter,
+        resolver: Resolver,
     ) -> None:
         self.name, self._known, self._missing = name, known, missing
-        self._source, self._options, self._arbiter = source, options, arbiter
+        self._source, self._options, self._resolver = source, options, resolver
         self._first_year = options.first_year or dict(options.kept.first_years).get(
             known.name if known else name
         )
         self.ways: dict[str, str] = {}
-        """The answer taken to each question that its cells raised."""
+        """The decimal mark and the date order that were chosen, by DECIMAL and DATE_ORDER."""
         self.matched: set[str | float] = set()
         """The missing codes that it held."""
         self.notes: list[str] = []
@@ -126,7 +126,7 @@ class ColumnReader:
             self._judge_strays(cells, values, kind, place)
         values, distinct = text.words(written)
         if markers := text.possible_markers(distinct):
-            blanks = list(markers & self._arbiter.all_evidence().markers)
+            blanks = list(markers & self._resolver.all_evidence().markers)
             values, distinct = text.nulled(values, blanks), distinct.filter(~distinct.is_in(blanks))
         self.notes += text.doubts_of(distinct)
         return values
@@ -221,7 +221,7 @@ class ColumnReader:
             return best
         way, doubt = next(iter(fitting)), None
         if len(fitting) > 1:
-            way, doubt = self._arbiter.settle(cells, question, fitting, place)
+            way, doubt = self._resolver.settle(cells, question, fitting, place)
         if doubt:
             example = cells.filter(best.ne_missing(list(fitting.values())[-1])).first() or cells[0]
             self._doubt(
@@ -263,7 +263,7 @@ class ColumnReader:
         """The first year that two digits can stand for."""
         if self._first_year is None:
             order = self.ways.get(DATE_ORDER) or dates.order_of(self._options.date_format)
-            digits |= self._arbiter.all_evidence().years.get((self.name, order or "dmy"), set())
+            digits |= self._resolver.all_evidence().years.get((self.name, order or "dmy"), set())
             first = self._first_year = years.likely_first_year(digits)
             last = first + max((own - first) % 100 for own in digits)
             note = f"Read the years of column {self.name!r} as {first} to {last}."
@@ -275,7 +275,7 @@ class ColumnReader:
         return self._options.time_zone or self._options.kept.time_zone
 
     def _in_told_zone(self, values: pl.Series) -> pl.Series:
-        """Times get the zone, or become its clock times if the training times had none."""
+        """Apply the user's zone. If the training times had none, convert to it and drop it."""
         if not (isinstance(values.dtype, pl.Datetime) and (zone := self._zone())):
             return values
         trained = self._known and self._known.zone

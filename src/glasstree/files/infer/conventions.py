@@ -1,4 +1,4 @@
-"""Settles the decimal mark, the order of dates and their century, once for each column."""
+"""Chooses the decimal mark, the order of dates and their century, once for each column."""
 
 from collections.abc import Iterator, Mapping
 from threading import Lock
@@ -16,28 +16,28 @@ _AS_TRAINED = "as in the training file. This file was saved otherwise, and may m
 _AS_OTHERS = "as the other columns are written, but may be meant as in the training file"
 
 
-class Arbiter:
+class Resolver:
     """Chooses among the readings of a column, by the first of these that tells them apart: its
     own cells, the other columns, the model's training file, and what is usual.
 
-    `survey` gives the evidence of one chunk after another, and is read only as far as a doubt
-    needs. `known` is what the model or the user says of the file's columns.
+    `by_chunk` gives the evidence of one chunk after another, and is read only until the choice is
+    clear. `known` is what the model or the user says of the file's columns.
     """
 
     def __init__(
         self,
-        survey: Iterator[Evidence],
+        by_chunk: Iterator[Evidence],
         options: ReadOptions,
         known: Mapping[str, Column],
         separator: str | None,
     ) -> None:
-        self._survey = iter(()) if options.evidence else survey
+        self._by_chunk = iter(()) if options.evidence else by_chunk
         self._evidence, self._lock = options.evidence or Evidence(), Lock()
         self._options, self._known, self._separator = options, known, separator
 
     def all_evidence(self) -> Evidence:
         with self._lock:
-            self._evidence = sum(self._survey, self._evidence)
+            self._evidence = sum(self._by_chunk, self._evidence)
         return self._evidence
 
     def kept_way(self, name: str, question: str) -> str | None:
@@ -72,7 +72,7 @@ class Arbiter:
             return min(ways), None
         first = readings[min(ways)]
         row = min(int(d.arg_true()[0]) for w in ways if (d := first.ne_missing(readings[w])).any())
-        # Semicolons come from the countries where 1.234 is a thousand and more.
+        # Files with semicolons come from countries where 1.234 means 1234.
         is_usual = "." in cells[row] and self._separator != ";" and not is_contested
         if question == DECIMAL and is_usual:
             return ".", None
@@ -91,7 +91,7 @@ class Arbiter:
     def _proven(
         self, name: str, question: str, ways: set[str], readings: dict[str, pl.Series]
     ) -> tuple[set[str], bool]:
-        """Those of `ways` that the table's cells leave, and whether its columns disagree."""
+        """The `ways` that fit the table's cells, and whether its columns disagree."""
         with self._lock:
             while True:
                 own = self._evidence.fits.get((name, question), ways)
@@ -102,14 +102,14 @@ class Arbiter:
                         f"Write it in one way, or read each file by itself with {option}."
                     )
                 left = ways & own or ways
-                proven = left.intersection(*self._witnesses(name, question))
+                proven = left.intersection(*self._ways_of_similar(name, question))
                 if proven and _agree(proven, readings):
                     return proven, False
-                if _agree(left, readings) or (more := next(self._survey, None)) is None:
+                if _agree(left, readings) or (more := next(self._by_chunk, None)) is None:
                     return proven or left, not proven
                 self._evidence += more
 
-    def _witnesses(self, name: str, question: str) -> Iterator[set[str]]:
+    def _ways_of_similar(self, name: str, question: str) -> Iterator[set[str]]:
         """The ways that fit each column which is likely to be written as this one is."""
         kept = self.kept_way(name, question)
         for (other, asked), ways in self._evidence.fits.items():

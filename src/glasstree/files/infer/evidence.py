@@ -14,7 +14,7 @@ from glasstree.files.infer.numbers import number_readings
 from glasstree.files.infer.text import WORDLIKE_MARKERS, bare
 from glasstree.files.infer.years import short_years
 
-#: The two questions that a cell can leave open, named as in `Conventions`.
+#: The two conventions in which a cell can be ambiguous, named as in `Conventions`.
 DECIMAL, DATE_ORDER = "decimal", "date_order"
 
 
@@ -25,7 +25,7 @@ class Evidence:
     years: dict[tuple[str, str], set[int]] = field(default_factory=dict)
     """By column and date order, the years that have two digits."""
     markers: set[str] = field(default_factory=set)
-    """Those such as NA that stand among numbers or dates."""
+    """The missing markers, such as NA, that occur among numbers or dates."""
     codes: set[str] = field(default_factory=set)
     """The columns whose numbers are codes."""
 
@@ -34,7 +34,7 @@ class Evidence:
         evidence = cls()
         for column in columns:
             if column.dtype == pl.String:
-                evidence._hear(column)
+                evidence._add_column(column)
             elif column.dtype == pl.Float64 and floats_mark:
                 evidence.fits[column.name, DECIMAL] = {floats_mark}
         return evidence
@@ -47,7 +47,7 @@ class Evidence:
             self.codes | other.codes,
         )
 
-    def _hear(self, written: pl.Series) -> None:
+    def _add_column(self, written: pl.Series) -> None:
         kind, share = likely_kind(written)
         if share <= 0.5:
             return

@@ -29,7 +29,7 @@ def find_footer(
 ) -> int:
     """How many of the last rows under the header belong to the table. It warns of the others.
 
-    A row with one of the `levels` does.
+    A row that holds one of the `levels` always belongs to the table.
     """
     rows = [[cell.strip() for cell in row] for row in tail]
     filled = [at for at, row in enumerate(rows) if any(row)]
@@ -65,7 +65,7 @@ def _is_like_a_note(row: list[str], width: int) -> bool:
 
 
 def _is_note(rows: Rows, at: int, width: int) -> bool:
-    """Whether something tells it from a row of data that has few values."""
+    """Whether it is a note, and not a row of data with few values."""
     row, body = rows[at], [own for own in rows[:at] if any(own)]
     place, first = next((place, cell) for place, cell in enumerate(row) if cell)
     column = [own[place] for own in body if len(own) > place]

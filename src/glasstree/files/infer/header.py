@@ -11,7 +11,7 @@ from glasstree.data.inputs import check_width
 from glasstree.data.spelling import MISSING_MARKERS, TRUTHS
 from glasstree.errors import GlasstreeError, listing
 from glasstree.files.infer.dates import is_date, is_span
-from glasstree.files.names import folded
+from glasstree.files.names import are_numbered, folded
 from glasstree.files.notes import Doubt
 from glasstree.files.options import ReadOptions
 
@@ -24,7 +24,6 @@ Rows = list[list[str]]
 
 # What numbers, amounts, dates and times look like, loosely.
 _VALUE = re.compile(r"[-−+($€£\s.]*\d[\d\s.,:/'’eETZ+%)$€£-]*|[-+]?inf(inity)?", re.IGNORECASE)
-_POSITION = re.compile(r"x\d+")
 # What programs call columns that they know no names for.
 _PLACEHOLDER = re.compile(r"(?:[vxcf]|var|col|column|field|unnamed:)[ _]?\d+|[A-Z]|", re.IGNORECASE)
 _TYPE = re.compile(
@@ -118,7 +117,7 @@ def _no_header(rows: Rows, options: ReadOptions, expected: Collection[str]) -> H
 
 
 def _are_positions(names: Collection[str]) -> bool:
-    return len(names) > 1 and all(map(_POSITION.fullmatch, names))
+    return len(names) > 1 and are_numbered(names)
 
 
 def _filled(row: list[str]) -> int:
@@ -159,7 +158,7 @@ def _row_above_values(rows: Rows) -> int | None:
     rows = [row[:ENOUGH_COLUMNS] + row[ENOUGH_COLUMNS:][-1:] for row in rows]
     words = [sum(map(is_word, row)) for row in rows[: _first_run(rows) + 1]]
     at = words.index(max(words))
-    # Under a row as full as itself, it is a row of data with a slip in it.
+    # Under a row as full as itself, it is a row of data with a typing error.
     as_full = (above for above in range(at) if _filled(rows[above]) >= _filled(rows[at]))
     at = next((above for above in as_full if not _counts_columns(rows[above])), at)
     columns = list(zip_longest(*rows[at:], fillvalue=""))
@@ -174,7 +173,7 @@ def _row_above_values(rows: Rows) -> int | None:
 
 
 def _counts_columns(row: list[str]) -> bool:
-    """As pandas names the columns of a table whose header it took for data."""
+    """Whether the row is 0, 1, 2 and so on, as pandas names columns that have no names."""
     return len(row) > 2 and row[:ENOUGH_COLUMNS] == list(map(str, range(len(row))))[:ENOUGH_COLUMNS]
 
 
@@ -192,18 +191,18 @@ def _first_run(rows: Rows) -> int:
 
 
 def _heads_words(rows: Rows, expected: Collection[str]) -> bool:
-    """Over columns of words, names give themselves away only by not occurring again."""
+    """Whether the first row is a header over text columns: its cells do not occur again."""
     first = [cell for cell in rows[0] if cell]
     if not all(map(is_word, first)):
         return False
-    if expected and all(map(_POSITION.fullmatch, expected)):
+    if expected and are_numbered(expected):
         return False
     columns = zip_longest(*rows, fillvalue="")
     return 2 * sum(bool(name) and name in rest for name, *rest in columns) < len(first)
 
 
 def _first_data_row(rows: Rows, at: int, options: ReadOptions) -> int:
-    """Past any further names, units or types under row `at`."""
+    """The first row after any further names, units or types under row `at`."""
     blanks = {entry.rpartition("=")[2] for entry in (*options.missing, *options.kept.missing)}
     rows = [["" if cell in blanks else cell for cell in row[:ENOUGH_COLUMNS]] for row in rows]
     for stop in range(min(at + _MOST_HEADER_ROWS, len(rows) - 1), at + 1, -1):

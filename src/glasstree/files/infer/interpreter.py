@@ -8,7 +8,7 @@ from glasstree.data.schema import Column
 from glasstree.files.codes import Code, parse_codes, parse_special
 from glasstree.files.formats.source import Chunk, Source
 from glasstree.files.infer.column import ColumnReader
-from glasstree.files.infer.conventions import Arbiter
+from glasstree.files.infer.conventions import Resolver
 from glasstree.files.infer.evidence import Evidence
 from glasstree.files.infer.numbers import number_of
 from glasstree.files.names import Names
@@ -35,15 +35,17 @@ class Interpreter:
         # The model's codes go by its own names, which differ where columns go by position.
         trained = {name: known[name].name if name in known else name for name in source.names}
         self._kept = parse_codes(options.kept.missing, Names(dict.fromkeys(trained.values())))
-        survey = (Evidence.of(chunk.cells, source.decimal) for chunk in chunks)
-        arbiter = Arbiter(survey, options, known, source.separator)
+        by_chunk = (Evidence.of(chunk.cells, source.decimal) for chunk in chunks)
+        resolver = Resolver(by_chunk, options, known, source.separator)
         self.readers = [
-            ColumnReader(name, own, self._codes(name, own, trained[name]), source, options, arbiter)
+            ColumnReader(
+                name, own, self._codes(name, own, trained[name]), source, options, resolver
+            )
             for name, own in wanted
         ]
 
     def read(self, chunk: Chunk) -> list[pl.Series]:
-        """The wanted columns. What there is to say of them joins the source's notes."""
+        """The wanted columns. Their notes are added to the source's."""
         columns = [(reader, chunk.cells[reader.name]) for reader in self.readers]
         work = 10 * chunk.cells.height * len(columns) * (chunk.cells.height >= LONG_COLUMN)
         with Threads(pl.thread_pool_size()) as threads:
@@ -62,7 +64,7 @@ class Interpreter:
         ]
 
     def _codes(self, name: str, known: Column | None, trained: str) -> list[str | float]:
-        """A column's codes for a blank. A special code is none, whatever it is elsewhere."""
+        """A column's codes for a blank, less those that are special codes in this column."""
         texts = [code.text for code in self._missing if code.is_for(name)]
         texts += [code.text for code in self._kept if code.is_for(trained)]
         special = [number_of(code.text) for code in self.special if code.is_for(name)]

@@ -22,7 +22,7 @@ def likely_kind(written: pl.Series, date_format: str | None = None) -> tuple[Kin
     if len(sample) < _SAMPLE / 4 < len(written):
         sample = _sample(bare(written).drop_nulls())
     cells = sample.to_list()
-    if not cells:  # With no value beside it, "none" is an answer like any other.
+    if not cells:  # In a column with no values, "none" is a category.
         answers = written.str.strip_chars().str.to_lowercase().is_in(["none", "nil", "-", "--"])
         return Kind.NUMBER, float(not answers.any())
     if date_format:

@@ -9,7 +9,7 @@ import polars as pl
 
 from glasstree.data.spelling import is_marker
 
-# Only a decimal point can be meant, whereas 1.234 may be a thousand and more.
+# Only a decimal point can be meant, whereas 1.234 may mean 1234.
 _PLAIN_FRACTION = re.compile(r"[+-]?(?![1-9]\d{0,2}\.\d{3}$)\d*\.\d+(?:[eE][+-]?\d+)?")
 _PLAIN = re.compile(r"(?:[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)?", re.ASCII)
 _SWAP_MARKS = str.maketrans(",.", ".,")

@@ -1,4 +1,4 @@
-"""Cells that stay text: their spaces, their missing markers and their likeness to one another."""
+"""Columns of text: trims spaces, finds missing markers, and matches cells to known levels."""
 
 from collections.abc import Collection, Sequence
 
@@ -10,9 +10,9 @@ from glasstree.data.spelling import MANY_NUMBERS, MISSING_MARKERS, loose_text
 from glasstree.errors import GlasstreeError, listing
 from glasstree.files.notes import Doubt
 
-#: Among words these may be meant as they stand.
+#: In a column of text these may be real categories.
 WORDLIKE_MARKERS = ["na", "n/a", "nan", "null"]
-#: Missing among words too.
+#: Missing in a column of text too.
 _NO_WORD = ["", "?", "#N/A"]
 _WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([^0-9.,]{1,12})$"
 
@@ -94,7 +94,7 @@ def _replaced(cells: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series:
 
 
 def doubts_of(cells: pl.Series) -> list[Doubt]:
-    """Whatever among a column's distinct texts may not be meant as a category."""
+    """Notes on any of a column's distinct texts that may not be meant as a category."""
     distinct, column, doubts = cells.sort(), f"Column {cells.name!r}", []
     if len(distinct) > MANY_NUMBERS:
         units = distinct.str.extract(_WITH_UNIT)

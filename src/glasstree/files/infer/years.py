@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-# Until its century is known such a date stands in these years, where no table has real dates.
+# Until its century is known such a date is kept in these years, where no real date lies.
 # They have the same leap years as 1969 to 2069.
 _PARKED = (369, 469)
 _LATEST = 2069
@@ -42,7 +42,7 @@ def likely_first_year(digits: Collection[int]) -> int:
 
 
 def are_recent(first: int, last: int) -> bool:
-    """Whether any reader would take these years as they were taken."""
+    """Whether these years are what any program would make of two digits."""
     return first >= _LATEST - 99 and last <= dt.date.today().year
 
 
