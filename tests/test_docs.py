@@ -3,13 +3,16 @@
 import inspect
 import os
 import re
+import shlex
 import subprocess
 import sysconfig
+from itertools import groupby
 from pathlib import Path
 
 import pytest
 
 import glasstree as gt
+from glasstree.cli import main
 from glasstree.cli.app import COMMANDS
 from tests.oracles import program
 
@@ -23,6 +26,21 @@ EXAMPLE = re.compile(r"^```(python|sh)$", re.MULTILINE)
 PRINTED_MODEL = re.compile(r"(Alternating tree|Decision tree|Points) for ")
 #: The outside programs, and how an example shows that it needs one.
 PROGRAMS = {"dot": r"\bdot -T", "java": r"\bpypmml\b", "cc": r"^g?cc "}
+#: A command of ours that needs nothing of the shell but its quotes.
+PLAIN = re.compile(r"""glasstree( +([\w./=,:+-]+|"[^"$`\\]*"|'[^']*'))+( +#.*)?""")
+
+
+def run_commands(block, capsys):
+    """Plain commands run in this process, which saves a second or two of start-up for each."""
+    printed, lines = "", re.sub(r"(?<= )\\\n", "", block).splitlines()
+    for is_plain, commands in groupby(lines, lambda line: bool(PLAIN.fullmatch(line))):
+        if not is_plain:
+            printed += run_shell("\n".join(commands))
+        for command in commands if is_plain else ():
+            status, (out, err) = main(shlex.split(command, comments=True)[1:]), capsys.readouterr()
+            assert status == 0, f"{command}\n{err}"
+            printed += out
+    return printed
 
 
 def run_shell(commands):
@@ -49,7 +67,7 @@ def test_examples_run_and_print_the_models_shown(page, tmp_path, monkeypatch, ca
             exec(compile(block, page, "exec"), namespace)
             printed = capsys.readouterr().out
         elif language == "sh":
-            printed = run_shell(block)
+            printed = run_shell(block) if page == "README.md" else run_commands(block, capsys)
         elif printed is not None and (is_worked or PRINTED_MODEL.match(block)):
             assert block in printed
 
