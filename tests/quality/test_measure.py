@@ -170,7 +170,7 @@ def test_a_tree_is_always_right_about_its_own_predictions(form, seed):
     tree = random_tree(form, seed, n_splits=6)
     table = tree.encode(probe_rows(tree))
     predictions = predictions_of(tree, table)
-    if tree.target.is_regression:
+    if not tree.target.classes:
         assert measure(tree.target, tree.predict(table), predictions).figure("RMSE").value == 0
     else:
         assert (
