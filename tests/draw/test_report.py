@@ -117,7 +117,7 @@ def test_the_page_answers_a_reviewers_questions_in_order(page, validated):
     south = (X["region"] == "south").to_numpy()
     auc = roc_auc_score((y == "bad").to_numpy()[south], model.predict_proba(X)[south, 0])
     assert table_with(text, "south")["south"][1].startswith(f"{auc:.3f}")
-    assert table_with(text, "the score")["the score"][0] == f"{gt.drift(model, X)['psi'][0]:.3f}"
+    assert table_with(text, "score")["score"][0] == f"{gt.drift(model, X)['psi'][0]:.3f}"
     assert ["100%", "yes"] in [table.get("age") for table in tables(text)]
 
 
@@ -132,7 +132,7 @@ def test_a_cross_validation_gives_its_own_figures_and_later_rows_their_drift(pag
     assert "monotone" not in text
     assert "max_splits 3" in plain(text)
     psi = gt.drift(validated.model, later).filter(column="age")["psi"][0]
-    assert table_with(text, "the score")["age"][:2] == [f"{psi:.3f}", "large"]
+    assert table_with(text, "score")["age"][:2] == [f"{psi:.3f}", "large"]
 
 
 def test_a_cross_validation_does_not_pass_for_that_of_another_model(page, validated):
@@ -180,7 +180,7 @@ def test_a_tariff_has_its_factors_its_exposure_and_its_own_figures(page):
     assert bands[""] == ["factor", "years", "rate", "years here", "rate here"]
     assert bands["all rows"][3:] == [f"{years.sum():.0f}", f"{claims.sum() / years.sum():.3f}"]
     psi = gt.drift(model, later, exposure="years")["psi"][0]
-    assert table_with(text, "the score")["the score"][0] == f"{psi:.3f}"
+    assert table_with(text, "score")["score"][0] == f"{psi:.3f}"
     assert "Lorenz curve" in text
 
 
