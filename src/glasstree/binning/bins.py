@@ -34,6 +34,11 @@ class Bins:
     def sizes(self) -> Ints:
         return np.diff(self.offsets)
 
+    @cached_property
+    def zeros(self) -> Ints:
+        """The bin of 0 in each column."""
+        return np.diff(np.append(0, (self.edges < 0).cumsum())[self.offsets])
+
     def edges_of(self, column: int) -> Floats:
         """Those of one binned column, ending in infinity: without the slot for missing values."""
         return self.edges[self.offsets[column] : self.offsets[column + 1] - 1]

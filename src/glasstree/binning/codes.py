@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -117,24 +116,34 @@ class SparseCodes(Codes):
     def __init__(self, table: SparseTable, bins: Bins, threads: Threads) -> None:
         super().__init__(bins, threads)
         matrix = table.by_columns[:, bins.columns]
-        slots, starts = np.empty(matrix.nnz, np.uint32), bins.offsets[:-1]
-        ends = pairwise(bins.offsets.tolist()), pairwise(matrix.indptr.tolist())
-        for (first, stop), (start, end) in zip(*ends, strict=True):
-            slots[start:end] = bins.edges[first:stop].searchsorted(matrix.data[start:end])
-        slots += starts.astype(np.uint32).repeat(np.diff(matrix.indptr))
-        self._zero_slots = starts + np.add.reduceat(bins.edges < 0, starts, dtype=np.int64)
-        given = slots, matrix.indices, matrix.indptr
-        self._by_columns = type(matrix)(given, matrix.shape)
-        by_rows = self._by_columns.tocsr()
-        self._by_rows: tuple[Ints, Ints] = by_rows.indptr.astype(np.int64), by_rows.data
+        slots, values = np.empty(matrix.nnz, np.uint32), matrix.data.astype(np.float64, copy=False)
+        self._starts, self._rows, self._slots = (
+            matrix.indptr.astype(np.int64),
+            matrix.indices,
+            slots,
+        )
+        sparse.encode_stored(self._starts, values, bins.offsets, bins.edges, slots)
+        by_rows = type(matrix)((slots, matrix.indices, matrix.indptr), matrix.shape).tocsr()
+        columns = by_rows.indices.astype(np.int32, copy=False)
+        self._by_rows = by_rows.indptr.astype(np.int64), columns, by_rows.data
+        self._zero_slots = (bins.offsets[:-1] + bins.zeros).astype(np.uint32)
+        self._n_rows = table.n_rows
 
-    def add(self, amounts: Amounts, rows: Ints, ranges: Ints, part: slice, out: Floats) -> None:
-        offsets, zeros = self.bins.offsets[part.start : part.stop + 1], self._zero_slots[part]
-        given = *self._by_rows, offsets, zeros, amounts.labels, amounts.values
+    def add(
+        self,
+        amounts: Amounts,
+        rows: Ints,
+        ranges: Ints,
+        part: slice,
+        out: Floats,
+        sign: float = 1.0,
+    ) -> None:
+        columns = self._zero_slots[part], part.start, self.bins.offsets.item(part.start)
+        given = *self._by_rows, *columns, amounts.labels, amounts.values
 
         def add(node: int) -> None:
             own, total = rows[ranges[node, 0] : ranges[node, 1]], np.zeros(amounts.channels)
-            sparse.add_sparse_rows(*given, own, total, out[node])
+            sparse.add_sparse_rows(*given, own, sign, total, out[node])
 
         self.threads.map(add, range(len(ranges)), len(ranges) * out[:1].size)
 
@@ -142,18 +151,16 @@ class SparseCodes(Codes):
         alone = cuts.copy()
         alone["column"] = 0
         for k, j in enumerate(cuts["column"].tolist()):
+            codes = self.dense(np.array([j]))[0]
             given = rows, ranges[k : k + 1], alone[k : k + 1], self._flags(), starts[k:]
-            partition.find_branches(
-                self.dense(np.array([j]))[0], self.bins.offsets[j:], *given, out
-            )
+            partition.find_branches(codes, self.bins.offsets[j:], *given, out)
 
     def dense(self, columns: Ints) -> tuple[Array, Ints]:
-        matrix, offsets = self._by_columns, self.bins.offsets[columns]
-        codes = np.empty((matrix.shape[0], len(columns)), self.dtype)
-        codes[:] = self._zero_slots[columns] - offsets
-        for k, j in enumerate(columns.tolist()):
-            stored = slice(*matrix.indptr[j : j + 2])
-            codes[matrix.indices[stored], k] = matrix.data[stored] - offsets[k]
+        codes = np.empty((self._n_rows, len(columns)), self.dtype)
+        for own, j in zip(codes.T, columns.tolist(), strict=True):
+            stored = slice(self._starts[j], self._starts[j + 1])
+            own.fill(self.bins.zeros[j])
+            own[self._rows[stored]] = self._slots[stored] - self.bins.offsets.item(j)
         return codes, np.arange(len(columns))
 
 

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from glasstree.binning.codes import Amounts, Codes, DenseCodes
+from glasstree.binning.codes import Amounts, Codes, DenseCodes, SparseCodes
 from glasstree.binning.scanner import Found, Scanner
 from glasstree.binning.window import Window
 from glasstree.kernels import partition, scan
-from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.arrays import Array, Floats, Ints, Record
+from glasstree.kernels.jit import FITS_IN_CACHE
 from glasstree.model.splits import Branch, Test
 from glasstree.shards.seam import Shard, Shards
 
@@ -23,6 +24,8 @@ class NodeRows:
         self.rows = np.concatenate(roots, dtype=np.uint32, casting="unsafe")
         ends = np.cumsum([0, *map(len, roots)])
         self.ranges = np.column_stack([ends[:-1], ends[1:]])
+        self._seen: dict[int, tuple[Array, Array]] = {}
+        """For the large nodes of the last window: the cut, and the branches that it gave."""
 
     def rows_of(self, node: int) -> Ints:
         return self.rows[self.ranges[node, 0] : self.ranges[node, 1]]
@@ -44,18 +47,25 @@ class NodeRows:
         offsets = self.codes.bins.offsets
         slots = offsets[part.stop] - offsets[part.start]
         histograms = np.zeros((len(nodes) + spare, slots, self.amounts.channels))
-        self.codes.add(self.amounts, self.rows, self.ranges[nodes], part, histograms)
+        self.codes.add(self.amounts, self.rows, self.ranges.take(nodes, 0), part, histograms)
         return histograms
 
-    def can_scan_rows(self) -> bool:
+    def is_dense(self) -> bool:
         return isinstance(self.codes, DenseCodes)
 
+    def subtract(self, nodes: Ints, histograms: Floats) -> None:
+        """Take sparse rows out of histograms in place, so only for rows in one piece."""
+        assert isinstance(self.codes, SparseCodes)
+        every = slice(0, len(self.codes.bins.columns))
+        self.codes.add(self.amounts, self.rows, self.ranges[nodes], every, histograms, -1.0)
+
     def scan_rows(self, nodes: Ints, scanner: Scanner, each_column: bool) -> Found:
-        """What scanning the nodes' histograms would find, without making them."""
+        """What scanning the nodes' histograms would find, without making them. For dense rows."""
         assert isinstance(self.codes, DenseCodes)
         codes, amounts, widest = self.codes.matrix, self.amounts, scanner.widest
-        found, ranges = scanner.nothing(len(nodes), each_column), self.ranges[nodes]
-        most_bins = min(widest, int((ranges[:, 1] - ranges[:, 0]).max()))
+        found, ranges = scanner.nothing(len(nodes), each_column), self.ranges.take(nodes, 0)
+        starts = _starts(ranges)
+        most_bins = min(widest, starts.item(-1))
 
         def search(own: slice) -> None:
             scratch = np.zeros((widest, scanner.channels))
@@ -63,36 +73,39 @@ class NodeRows:
             given = (codes, amounts.labels, amounts.values, self.rows, ranges[own], scratch, flags)
             scan.scan_rows(*given, *scanner.arguments(found[own], None, most_bins))
 
-        self.shard.threads.share(search, _starts(ranges), 8 * codes.shape[1])
+        self.shard.threads.share(search, starts, 8 * codes.shape[1])
         return found
 
     def window(self, cuts: Array) -> Window:
         """The rows of each cut's node in its bins from `first` to `last`, with their raw values."""
-        ranges, bins = self.ranges[cuts["node"]], self.codes.bins
-        _, _, owners, rows, values = self._undecided(cuts, ranges)
+        ranges, bins = self.ranges.take(cuts["node"], 0), self.codes.bins
+        starts, self._seen = _starts(ranges), {}
+        branches = self._by_bin(cuts, ranges, starts)
+        if starts[-1] > FITS_IN_CACHE:
+            for k in np.flatnonzero(np.diff(starts) > FITS_IN_CACHE // 8).tolist():
+                self._seen[cuts["node"].item(k)] = cuts[k], branches[starts[k] : starts[k + 1]]
+        _, owners, rows, values = self._undecided(cuts, ranges, starts, branches)
         base = bins.offsets[cuts["column"]]
         above = np.where(cuts["first"] > 0, bins.edges[base + cuts["first"] - 1], np.nan)
         inside = (values <= bins.edges[base + cuts["last"]][owners]) & ~(values <= above[owners])
         return Window.of(owners[inside], values[inside], self.amounts.spread(rows[inside]))
 
-    def branches(self, cuts: Array, ranges: Ints) -> Array:
-        """The branch that each row of each range takes at its cut, end to end."""
-        branches, places, owners, _, values = self._undecided(cuts, ranges)
-        if len(places):
-            by_value = (values >= cuts["high"][owners]) | (cuts["test"] == Test.IS_MISSING)[owners]
-            branches[places] = np.where(np.isnan(values), cuts["missing"][owners], by_value)
-        return branches
-
     def split(self, cuts: Array, keep_parents: bool = False) -> None:
         """Add the two branches of each cut. They take over their node's range unless it is kept."""
-        ranges = self.ranges[cuts["node"]]
+        ranges = self.ranges.take(cuts["node"], 0)
         if keep_parents:
             ranges = self._copied(ranges)
-        branches, starts = self.branches(cuts, ranges), _starts(ranges)
-        children = np.empty((2 * len(cuts), 2), np.int64)
+        starts, children = _starts(ranges), np.empty((2 * len(cuts), 2), np.int64)
+        branches = self._by_bin(cuts, ranges, starts)
+        places, owners, _, values = self._undecided(cuts, ranges, starts, branches)
+        if len(places):
+            by_value = (values >= cuts["high"][owners]) | (cuts["test"] == Test.IS_MISSING.value)[
+                owners
+            ]
+            branches[places] = np.where(np.isnan(values), cuts["missing"][owners], by_value)
 
         def regroup(own: slice) -> None:
-            spare = np.empty((ranges[own, 1] - ranges[own, 0]).max(initial=0), np.uint32)
+            spare = np.empty(starts[own.stop] - starts[own.start], np.uint32)
             out = children[2 * own.start : 2 * own.stop]
             partition.regroup(self.rows, ranges[own], starts[own], branches, spare, out)
 
@@ -109,18 +122,35 @@ class NodeRows:
             self.rows[into : into + stop - start] = self.rows[start:stop]
         return np.column_stack([starts[:-1], starts[1:]])
 
-    def _undecided(self, cuts: Array, ranges: Ints) -> tuple[Array, Ints, Ints, Ints, Floats]:
-        """Branches by bin. For the rows that need more: their places, cuts, numbers and values."""
-        starts = _starts(ranges)
-        branches = np.empty(starts[-1], np.uint8)
-        self.codes.branches(self.rows, ranges, cuts, starts, branches)
-        places = np.flatnonzero(branches > Branch.NEITHER.value)
+    def _by_bin(self, cuts: Array, ranges: Ints, starts: Ints) -> Array:
+        """The branch that each row of each range takes at its cut, as far as the bins can tell."""
+        branches, unseen = np.empty(starts[-1], np.uint8), ranges
+        if self._seen:  # Reading a large node's bins again would miss the cache for every row.
+            unseen = ranges.copy()
+            for k, node in enumerate(cuts["node"].tolist()):
+                if node in self._seen and _lies_within(cuts[k], self._seen[node][0]):
+                    branches[starts[k] : starts[k + 1]], unseen[k] = self._seen[node][1], 0
+            self._seen = {}
+        self.codes.branches(self.rows, unseen, cuts, starts, branches)
+        return branches
+
+    def _undecided(
+        self, cuts: Array, ranges: Ints, starts: Ints, branches: Array
+    ) -> tuple[Ints, Ints, Ints, Floats]:
+        """The rows that only raw values can decide: their places, cuts, numbers and values."""
+        places = (branches > Branch.NEITHER.value).nonzero()[0]
         if not len(places):
-            return branches, places, places, places, np.empty(0)
-        owners = np.searchsorted(starts, places, "right") - 1
+            return places, places, places, np.empty(0)
+        owners = starts.searchsorted(places, "right") - 1
         rows = self.rows[places + (ranges[:, 0] - starts[:-1])[owners]]
         values = self.shard.table.take(rows, self.codes.bins.columns[cuts["column"]][owners])
-        return branches, places, owners, rows, values
+        return places, owners, rows, values
+
+
+def _lies_within(cut: Record, wider: Record) -> bool:
+    """Whether `cut` agrees with a threshold `wider` on every bin that that one decides."""
+    alike = all(cut[name] == wider[name] for name in ("column", "test", "missing"))
+    return bool(alike and wider["first"] <= cut["first"] and cut["last"] <= wider["last"])
 
 
 def summed_histograms(rows: Shards[Any], nodes: Ints, part: slice, spare: int) -> Floats:
@@ -132,5 +162,5 @@ def summed_histograms(rows: Shards[Any], nodes: Ints, part: slice, spare: int) -
 
 def _starts(ranges: Ints) -> Ints:
     starts = np.zeros(len(ranges) + 1, np.int64)
-    (ranges[:, 1] - ranges[:, 0]).cumsum(out=starts[1:])
+    np.add.accumulate(ranges[:, 1] - ranges[:, 0], out=starts[1:])
     return starts

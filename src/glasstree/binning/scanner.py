@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from glasstree.binning.bins import Bins
-from glasstree.kernels import scan
+from glasstree.kernels import criteria, scan
 from glasstree.kernels.arrays import Array, Floats, Ints
-from glasstree.kernels.cuts import ABSENT, CUT, LEFT
+from glasstree.kernels.column import SCRATCH
+from glasstree.kernels.cuts import ABSENT, CUT, LEFT, joined_cuts
 from glasstree.kernels.threads import Threads
 from glasstree.model.splits import Branch
 from glasstree.shards.seam import Shard, Shards, local_threads
@@ -49,8 +50,9 @@ class Found:
     def joined(cls, first: "Found", second: "Found") -> "Found":
         if not len(first):
             return second
-        cuts = np.concatenate([first.cuts, second.cuts], dtype=CUT)
-        return cls(cuts, np.concatenate([first.sums, second.sums]))
+        return cls(
+            joined_cuts([first.cuts, second.cuts]), np.concatenate([first.sums, second.sums])
+        )
 
     @classmethod
     def nothing(cls, shape: tuple[int, ...], channels: int) -> "Found":
@@ -80,9 +82,10 @@ class Scanner:
             rule[name] = value
         columns["categorical"] = bins.categorical
         columns["floored"] = bins.sizes - 2 > np.where(bins.categorical, _FEW_CATEGORIES, 2)
-        counts = np.arange(4096.0 * (settings["criterion"] == scan.ENTROPY))
+        columns["zero"] = bins.zeros
+        counts = np.arange(4096.0 * (settings["criterion"] == criteria.ENTROPY))
         logs = counts * np.log(np.maximum(counts, 1))
-        is_newton = settings["criterion"] == scan.NEWTON
+        is_newton = settings["criterion"] == criteria.NEWTON
         threads = local_threads(shards)
         return cls(
             rule, columns, bins.offsets, rows_per_weight, None if is_newton else logs, threads
@@ -128,6 +131,6 @@ class Scanner:
         """What both scanning kernels take, with scratch space for `most_bins` bins in use."""
         ridges = np.zeros(len(found)) if ridges is None else ridges
         bins = np.empty(most_bins + 1, np.uint32)
-        work = np.empty((scan.SCRATCH + self.channels, max(2 * most_bins + 1, self.channels)))
+        work = np.empty((SCRATCH + self.channels, max(2 * most_bins + 1, self.channels)))
         settings = (self.offsets, self.columns, self.rule, ridges, self.rows_per_weight, self.logs)
         return *settings, bins, work, found.cuts, found.sums

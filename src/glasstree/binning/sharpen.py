@@ -26,7 +26,7 @@ def sharpen(
     base, is_threshold = bins.offsets[cuts["column"]], cuts["test"] == Test.BELOW.value
     first, last = base + cuts["first"], base + cuts["last"]
     cuts["low"], cuts["high"] = bins.edges[first], bins.edges[last]
-    doubtful = np.flatnonzero(is_threshold & (bins.mixed[first] | bins.mixed[last]))
+    doubtful = (is_threshold & (bins.mixed[first] | bins.mixed[last])).nonzero()[0]
     if len(doubtful):
         near = found.take(doubtful)
         lowest = np.where(near.cuts["first"] > 0, bins.edges[first[doubtful] - 1], -np.inf)
@@ -62,7 +62,9 @@ def rescan(
     histogram[ends + order - 1] += after
     histogram[ends + order] = sums[:, ABSENT]
     offsets = np.concatenate([[0], ends + order + 1])
-    finer = replace(scanner, offsets=offsets, columns=scanner.columns[found.cuts["column"][active]])
+    columns = scanner.columns.take(found.cuts["column"][active])
+    columns["zero"] = 0
+    finer = replace(scanner, offsets=offsets, columns=columns)
     best = finer.histograms(histogram[None], ridges, each_column=True)[0]
 
     cuts, below, above = found.cuts, starts + best.cuts["first"], starts + best.cuts["last"]
@@ -89,8 +91,8 @@ def locate(cuts: Array, bins: Bins, moved: Ints) -> None:
     first, last = cuts["first"], cuts["last"]
     kept = first[moved], last[moved]
     is_threshold = cuts["test"] == Test.BELOW.value
-    first[is_threshold] = last[is_threshold]
-    last[is_threshold] -= 1
+    np.copyto(first, last, where=is_threshold)
+    last -= is_threshold
     if not len(moved):
         return
     edge = bins.edges[bins.offsets[cuts["column"][moved]] + kept[0]]

@@ -126,7 +126,7 @@ class Fitter(ABC):
             self.pruning_path_: PruningPath | None = replace(
                 path, models=OnDemand(finish, path.models)
             )
-        self.tree_ = marked_complete(profiled(tree, training.shards))
+        self.tree_ = marked_complete(profiled(tree, training.shards, self._grows_on_all_rows))
         return self
 
     def with_codes(self, training: Training) -> Training:
@@ -137,6 +137,10 @@ class Fitter(ABC):
     def is_literal(self) -> bool:
         """Whether it follows another tool to the letter, and so takes every row as it is."""
         return False
+
+    @property
+    def _grows_on_all_rows(self) -> bool:
+        return True
 
     def _fewest_cases(self, training: Training) -> float:
         """A user who asks for smaller nodes gets rarer texts too."""

@@ -82,6 +82,10 @@ class _Ordinary(CodedFitter):
     def is_literal(self) -> bool:
         return self.pruning is None
 
+    @property
+    def _grows_on_all_rows(self) -> bool:
+        return self.pruning != "reduced_error"
+
     def _fewest(self, training: Training) -> float:
         is_unlimited = self.min_samples_leaf == "auto" and self.is_literal
         return 1 if is_unlimited else as_rows(self.min_samples_leaf, training)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from glasstree.kernels.arrays import Array
+
 #: The most categories that a condition lists.
 MAX_MEMBERS = 24
 
@@ -25,3 +27,10 @@ CUT = np.dtype(
 #: What comes with each cut, channel by channel: the sums of the true rows that have a value, of
 #: the rows that lack one, and of all rows.
 LEFT, ABSENT, TOTAL = 0, 1, 2
+
+_BYTES = np.dtype((np.void, CUT.itemsize))
+
+
+def joined_cuts(parts: list[Array]) -> Array:
+    """NumPy would join them field by field, which is many times slower."""
+    return np.concatenate([part.view(_BYTES) for part in parts]).view(CUT)

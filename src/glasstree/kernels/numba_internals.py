@@ -1,5 +1,6 @@
 """Speed that only Numba's private names give. `jit` imports it only for versions tried."""
 
+import gc
 from collections.abc import Callable
 from copy import copy
 from functools import partial
@@ -7,12 +8,47 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    """Pauses the garbage collector: compiling makes millions of objects, and few are garbage."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
+class _UnfinishedLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    """Makes no machine code for a helper. Each kernel that calls it compiles it again anyway."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        context = self.state.targetctx
+        self.state.library = _UnfinishedLibrary(context.codegen(), function.__name__)
+        # Numba files the helper under its entry point, for which any new built-in will do.
+        context.get_executable = lambda *_: [].copy
+        return super().compile_extra(function)
+
 
 # No reference counts, and no wrapper for C callers: they only cost time. Without the first a
 # kernel cannot allocate, so callers pass in its scratch space.
-_KERNEL_OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False}
-HELPER_OPTIONS = _KERNEL_OPTIONS | {"no_cpython_wrapper": True}
+_KERNEL_OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False, "pipeline_class": _KernelCompiler}
+HELPER_OPTIONS = _KERNEL_OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _HelperCompiler}
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]

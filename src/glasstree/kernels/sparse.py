@@ -1,47 +1,64 @@
-"""Adds the rows of a sparse table into histograms."""
+"""Bins the stored values of a sparse table, and adds its rows into histograms."""
 
 import numpy as np
 
 from glasstree.kernels.arrays import Floats, Ints
-from glasstree.kernels.jit import add_four, kernel, load_four
+from glasstree.kernels.jit import add_four, kernel, load_four, times_four
+
+
+@kernel
+def encode_stored(starts: Ints, values: Floats, offsets: Ints, edges: Floats, slots: Ints) -> None:
+    """The slot of each value. A column's lie in `values` from its entry of `starts`."""
+    for j in range(len(starts) - 1):
+        for at in range(starts[j], starts[j + 1]):
+            slot, count = np.uint64(offsets[j]), np.uint64(offsets[j + 1] - offsets[j])
+            while count > 1:  # No edge reaches NaN, which so ends in the last slot.
+                half = count >> np.uint64(1)
+                slot += np.uint64(0) if values[at] <= edges[slot + half - np.uint64(1)] else half
+                count -= half
+            slots[at] = slot
 
 
 @kernel
 def add_sparse_rows(
     starts: Ints,
+    columns: Ints,
     slots: Ints,
-    offsets: Ints,
     zero_slots: Ints,
+    first_column: int,
+    first_slot: int,
     labels: Ints,
     amounts: Floats,
     rows: Ints,
+    sign: float,
     total: Floats,
     histogram: Floats,
 ) -> None:
-    """As `histogram.add_rows`, for one node and the slots from the first to the last of `offsets`.
+    """As `histogram.add_rows` times `sign`, for one node and the columns that have `zero_slots`.
 
-    A row's stored values lie in `slots` from its entry of `starts`. Each column's slot for zero
-    gets all that its other slots lack of `total`, which is zeroed scratch space.
+    A row's stored values lie in `columns` and `slots` from its entry of `starts`. Each row counts
+    as all zeros, and then moves to the slots of those. `total` is zeroed scratch space.
     """
-    width, first, size = amounts.shape[1], np.uint32(offsets[0]), len(histogram)
+    width, first = amounts.shape[1], np.uint64(first_slot)
     for row in rows:
-        own = slots[starts[row] : starts[row + np.uint32(1)]]
-        if width == 1:
-            label = np.uint16(labels[row])
-            total[label] += amounts[row, 0]
-            for slot in own:
-                if np.uint32(slot - first) < size:
-                    histogram[slot - first, label] += amounts[row, 0]
-            continue
         for c in range(0, width, 4):
-            four = load_four(amounts, row * width + c)
-            add_four(total, c, four)
-            for slot in own:
-                if np.uint32(slot - first) < size:
-                    add_four(histogram, np.int64(slot - first) * width + c, four)
-    for j in range(len(zero_slots)):
-        for c in range(len(total)):
-            rest = total[c]
-            for slot in range(offsets[j] - first, offsets[j + 1] - first):
-                rest -= histogram[np.uint32(slot), c]
-            histogram[zero_slots[j] - first, c] += rest
+            if width == 1:
+                label, weight = np.uint16(labels[row]), sign * amounts[row, 0]
+                total[label] += weight
+            else:
+                four = times_four(sign, load_four(amounts, row * width + c))
+                add_four(total, c, four)
+            for at in range(starts[row], starts[row + np.uint32(1)]):
+                column = np.uint64(columns[np.uint64(at)] - first_column)
+                if column >= np.uint64(len(zero_slots)):
+                    continue
+                slot, zero = slots[np.uint64(at)] - first, zero_slots[column] - first
+                if width == 1:
+                    histogram[slot, label] += weight
+                    histogram[zero, label] -= weight
+                else:
+                    add_four(histogram, np.int64(slot) * width + c, four)
+                    add_four(histogram, np.int64(zero) * width + c, times_four(-1.0, four))
+    for c in range(len(total)):
+        for zero in zero_slots if total[c] else zero_slots[:0]:
+            histogram[zero - first, c] += total[c]

@@ -4,6 +4,8 @@
 splitter comes after the one above it, so going through them backwards is going bottom-up.
 """
 
+from typing import Any
+
 import numpy as np
 
 from glasstree.kernels.arrays import Bools, Floats, Ints
@@ -41,25 +43,45 @@ def cut_upward(parent: Ints, costs: Floats, extras: Floats, leaves: Floats, remo
         node = parent[s]
         cost = costs[2 * s + 1] + costs[2 * s + 2] + extras[0, s]
         count = leaves[2 * s + 1] + leaves[2 * s + 2]
-        removed[s] = costs[node] <= (cost + extras[1, s] + extras[2, s] * np.sqrt(count)) * (
-            1 + TIE
-        )
+        margin = extras[1, s] + extras[2, s] * np.sqrt(count)
+        removed[s] = costs[node] <= (cost + margin) * (1 + TIE)
         if not removed[s]:
             costs[node], leaves[node] = cost, count
 
 
 @helper
 def _meld(a: int, b: int, keys: Floats, links: Ints) -> int:
-    """Join two skew heaps, greatest key on top. The last row of `links` is scratch."""
+    """Join two skew heaps, the first greatest key on top. The last row of `links` is scratch."""
     start = last = len(keys)
     while a >= 0 and b >= 0:
-        if keys[a] < keys[b]:
+        if keys[a] < keys[b] or (keys[a] == keys[b] and b < a):
             a, b = b, a
         links[last, 0] = a
         last, a = a, links[a, 1]
         links[last, 1] = links[last, 0]
     links[last, 0] = a if a >= 0 else b
     return int(links[start, 0])
+
+
+@kernel
+def best_first(
+    priorities: Floats, branches: Ints, nodes: Ints, parent: Ints, keys: Floats, links: Ints
+) -> None:
+    """Renumber a tree as if it had grown by splitting the best leaf, or the oldest in a tie.
+
+    `branches` has each old node's true branch, or -1, and `nodes[0]` is the root. The rest of
+    `nodes` gets the old number of each new one, until `parent` is full. `keys` (new nodes) and
+    `links` (new nodes + 1 × 2, starting at -1) are scratch.
+    """
+    top: Any = np.int64(0)
+    for s in range(len(parent)):
+        parent[s], true = top, branches[nodes[top]]
+        top = _meld(links[top, 0], links[top, 1], keys, links)
+        for side in range(2):
+            new = 2 * s + 1 + side
+            nodes[new], keys[new] = true + side, priorities[true + side]
+            if branches[true + side] >= 0:
+                top = _meld(top, new, keys, links)
 
 
 @kernel

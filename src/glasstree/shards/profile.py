@@ -25,29 +25,43 @@ _SAMPLE = 4096
 _MOST_TABLED = 32
 
 
-def profiled(tree: Tree, shards: Shards[Shard]) -> Tree:
-    """The tree with the `profile` of these rows, whose weights include any class weights."""
+def profiled(tree: Tree, shards: Shards[Shard], is_grown_on: bool = False) -> Tree:
+    """The tree with the `profile` of these rows, whose weights include any class weights.
+
+    If it `is_grown_on` all of them, an ordinary tree's leaves already count their classes by score.
+    """
     by_class, bandings = bool(tree.target.classes), _bandings(tree)
-    edges = [_score_edges(tree, shards), *([total_edges(tree)] if tree.point_scale else [])]
+    if is_grown_on and by_class and not tree.alternating:
+        scores, stats = tree.values[tree.is_leaf], tree.stats[tree.is_leaf]
+        rows = stats @ rows_per_weight(tree.target)
+        edges = [
+            decile_edges(main_score(tree.target, scores), rows) if tree.target.is_binary else ()
+        ]
+        by_score = np.zeros((_n_bins(tree, edges[0]), stats.shape[1]))
+        np.add.at(by_score, score_bins(tree, edges[0], scores), stats)
+        sums = np.concatenate([shards.sum(_sums, tree, bandings, []), by_score])
+    else:
+        edges = [_score_edges(tree, shards), *([total_edges(tree)] if tree.point_scale else [])]
+        sums = shards.sum(_sums, tree, bandings, edges)
     sizes = [*map(len, bandings), *(_n_bins(tree, own) for own in edges)]
-    sums = shards.sum(_sums, tree, bandings, edges)
     if by_class:
         sums = sums * rows_per_weight(tree.target)
     elif not tree.target.event and sums[-sizes[-1] :, COUNT].sum() >= SMALL_TABLE:
         sums = without_small_means(sums, tree, bandings, sizes, FEWEST_CASES)
     counts = counts_of(sums, by_class, sizes)
-    scores, *totals = map(Histogram, edges, counts[len(bandings) :])
+    histogram, *totals = map(Histogram, edges, counts[len(bandings) :])
     counted = tuple(zip(bandings, counts, strict=False))
-    profile = Profile(counted, scores, totals[0] if totals else None, fingerprint(tree))
+    profile = Profile(counted, histogram, totals[0] if totals else None, fingerprint(tree))
     return replace(tree, profile=profile)
 
 
 def marked_complete(tree: Tree) -> Tree:
     """For a tree just profiled on its training rows: marks the tested columns with no blank."""
-    columns = list(tree.schema.columns)
-    for banding, counts in tree.profile.counted:
-        if not banding.within:
-            columns[banding.place] = replace(banding.column, complete=not counts.rows[-1])
+    columns = {
+        banding.place: replace(banding.column, complete=not counts.rows[-1])
+        for banding, counts in tree.profile.counted
+        if not banding.within
+    }
 
     def marked(banding: Banding) -> Banding:
         within = [Condition(place, columns[place], allowed) for place, _, allowed in banding.within]
@@ -55,7 +69,7 @@ def marked_complete(tree: Tree) -> Tree:
         return Banding(place, columns[place], banding.cuts, banding.groups, tuple(within))
 
     counted = tuple((marked(banding), counts) for banding, counts in tree.profile.counted)
-    schema = replace(tree.schema, columns=tuple(columns))
+    schema = tree.schema.with_columns(columns)
     return replace(tree, schema=schema, profile=replace(tree.profile, counted=counted))
 
 
@@ -83,8 +97,10 @@ def _sums(
     def binned(scores: Floats) -> Floats:
         return np.column_stack([score_bins(tree, own, scores) for own in edges])
 
-    bins = tree.results(binned, shard.table, shard.threads.count).T
-    others = [(own, _n_bins(tree, ends)) for own, ends in zip(bins, edges, strict=True)]
+    others = []
+    if edges:
+        bins = tree.results(binned, shard.table, shard.threads.count).T
+        others = [(own, _n_bins(tree, ends)) for own, ends in zip(bins, edges, strict=True)]
     outcomes = Outcomes(observed(shard.y, tree.target), shard.weights, len(tree.target.classes))
     return sum_by_band(bandings, shard.table, outcomes, shard.threads, others)
 

@@ -5,8 +5,11 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from sklearn.base import clone
 
 import glasstree as gt
+from glasstree.learn.ordinary import leaves
 
 
 def naive_choice(X, y, p):
@@ -105,6 +108,28 @@ def test_the_floor_binds_a_column_of_very_many_categories():
     )
     assert literal.rows[1:].min() < 30
     assert floored.splits[0].threshold == pytest.approx(0, abs=0.02)
+
+
+def test_a_column_still_offers_a_cut_when_its_best_is_too_small():
+    x = np.arange(20.0)[:, None]
+    y = list("aaab" + "abab" * 4)  # Only the first three rows make a pure branch of any size.
+    tree = gt.LISTBBClassifier(1, stop=None, min_samples_leaf=5).fit(x, y).tree_
+    assert tree.n_splits == 1 and tree.rows.min() >= 5
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    "model",
+    [gt.LISTBBClassifier(stop=None), gt.TreeClassifier(pruning=None, max_bins=None)],
+    ids=repr,
+)
+def test_skipping_hopeless_sparse_columns_changes_no_split(model, n_classes, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.choice([0, -1, 1, 2, np.nan], (400, 60), p=[0.94, 0.02, 0.02, 0.015, 0.005])
+    y = rng.integers(n_classes, size=400)
+    from_sparse = clone(model).fit(csr_array(X), y).tree_
+    monkeypatch.setattr(leaves, "_KEPT", 0)  # Every leaf is then searched from its rows, in full.
+    assert from_sparse.splits == clone(model).fit(X, y).tree_.splits
 
 
 def description_length(tree):

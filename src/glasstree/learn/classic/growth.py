@@ -14,7 +14,7 @@ from glasstree.binning.sharpen import locate, rescan, sharpen
 from glasstree.binning.thresholds import midpoints, splits_of
 from glasstree.binning.window import look
 from glasstree.data.schema import Schema, Target
-from glasstree.kernels import bounds, scan
+from glasstree.kernels import bounds, criteria
 from glasstree.kernels.arrays import Floats, Ints
 from glasstree.kernels.cuts import ABSENT, LEFT, TOTAL
 from glasstree.kernels.threads import spans
@@ -90,7 +90,7 @@ class _Booster:
             shards, schema, max_bins or coarse, None, categories_first=True, fine_tails=True
         )
         self.scanner = Scanner.of(
-            shards, self.bins, np.ones(2), criterion=scan.Z, channels=2, smoothing=smoothing
+            shards, self.bins, np.ones(2), criterion=criteria.Z, channels=2, smoothing=smoothing
         )
         self.rows = shards.derive(BoostedRows, self.bins)
         self.family = Family()

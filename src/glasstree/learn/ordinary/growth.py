@@ -1,8 +1,7 @@
 """The one growth loop of ordinary trees. CART and LISTBB differ in the leaf and cut they pick."""
 
-import heapq
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,9 +14,10 @@ from glasstree.binning.sharpen import sharpen
 from glasstree.binning.thresholds import splits_of
 from glasstree.data.schema import Schema, Target
 from glasstree.folds.dealing import Folds
-from glasstree.kernels import scan
+from glasstree.kernels import criteria
 from glasstree.kernels.arrays import Array, Bools, Floats, Ints
-from glasstree.kernels.cuts import CUT, TOTAL
+from glasstree.kernels.cuts import CUT, TOTAL, joined_cuts
+from glasstree.kernels.subtrees import best_first
 from glasstree.kernels.threads import spans
 from glasstree.learn.ordinary.leaves import LeafSearch
 from glasstree.learn.ordinary.rows import at_roots, binned_classes, binned_numbers
@@ -28,12 +28,12 @@ from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.weights import RateScale, Scale, total_weight
 
 _CRITERIA = {
-    "gini": scan.GINI,
-    "entropy": scan.ENTROPY,
-    "gain_ratio": scan.ENTROPY,
-    "squared_error": scan.SQUARED_ERROR,
-    "poisson": scan.POISSON,
-    "listbb": scan.LISTBB,
+    "gini": criteria.GINI,
+    "entropy": criteria.ENTROPY,
+    "gain_ratio": criteria.ENTROPY,
+    "squared_error": criteria.SQUARED_ERROR,
+    "poisson": criteria.POISSON,
+    "listbb": criteria.LISTBB,
 }
 _ROWS_AT_ONCE = 1_200_000
 _NODE = np.dtype(
@@ -42,7 +42,7 @@ _NODE = np.dtype(
         ("depth", "i8"),
         ("priority", "f8"),  # Minus infinity for a node that cannot be split.
         ("urgency", "f8"),  # The least priority on the way to it: when best-first gets there.
-        ("split", "i8"),  # Its place among all the splits made, or -1.
+        ("true", "i8"),  # Its true branch, or -1 for a leaf. The false one comes next.
     ]
 )
 
@@ -88,6 +88,7 @@ class Grower:
             min_pure=how.p,
             tolerance=2e-14 * self.weight,
         )
+        self._last: _Growth | None = None
 
     def grow(
         self, subsets: list[int | None], folds: Folds | None, max_splits: int | None = None
@@ -95,65 +96,31 @@ class Grower:
         """A tree for each subset of the rows (see `at_roots`), best leaf first."""
         cap = min((n for n in (max_splits, self.how.max_splits) if n is not None), default=None)
         batches = spans(len(subsets), int(_ROWS_AT_ONCE * self.how.row_weight // self.weight))
-        return [tree for part in batches for tree in self._together(subsets[part], folds, cap)]
+        trees = []
+        for part in batches:
+            # Asked for the same trees again, it goes on from where it stopped.
+            if not (self._last and self._last.of == (subsets[part], folds)):
+                self._last = None  # Its rows go before the next ones are made.
+                self._last = _Growth(self, subsets[part], folds)
+            trees += self._last.trees(cap)
+        return trees
 
-    def _together(
-        self, subsets: list[int | None], folds: Folds | None, cap: int | None
-    ) -> list[Tree]:
-        """Many leaves of all the trees are split in each round, which keeps rounds few.
-
-        A leaf split too eagerly is merged again, so the result is that of one split at a time.
-        """
-        rows = self.binned.derive(at_roots, subsets, folds)
-        totals = rows.sum(NodeRows.totals, np.arange(len(subsets)))[:, : self.scanner.channels]
-        nodes = fresh = np.zeros(len(subsets), _NODE)
-        nodes["tree"], nodes["urgency"], nodes["split"] = range(len(subsets)), np.inf, -1
-        if not len(self.bins.columns):
-            nodes["priority"] = -np.inf
-            return self._trees(nodes, np.empty(0, CUT), totals, cap)
-        search = LeafSearch(rows, self.scanner, self.how.criterion == "gain_ratio")
-        least_gains = self._least_gains(totals)
-        pending, parents = Found.nothing((0,), self.scanner.channels), None
-        all_totals, made = [totals], [np.empty(0, CUT)]
-        while True:
-            ids, sizes = np.arange(len(nodes) - len(fresh), len(nodes)), self._sizes(totals)
-            found = search.best(ids, sizes, self._may_split(fresh, totals, sizes), parents)
-            usable = found.cuts["gain"] >= least_gains[fresh["tree"]]
-            priorities = np.where(usable, self._priorities(found, totals), -np.inf)
-            nodes["priority"][ids] = priorities
-            nodes["urgency"][ids] = np.minimum(fresh["urgency"], priorities)
-            pending = Found.joined(pending, found.take(usable.nonzero()[0]))
-            chosen, pending = _due(nodes, pending, cap)
-            if not len(chosen):
-                return self._trees(
-                    nodes, np.concatenate(made, dtype=CUT), np.concatenate(all_totals), cap
-                )
-            sharpen(chosen, rows, self.bins, self.scanner)
-            rows.change(NodeRows.split, chosen.cuts)
-            parents, totals = chosen.cuts["node"], _children_totals(chosen)
-            fresh = nodes.take(parents.repeat(2))
-            fresh["depth"] += 1
-            nodes["split"][parents] = (len(nodes) - len(subsets)) // 2 + np.arange(len(parents))
-            nodes = np.concatenate([nodes, fresh], dtype=_NODE)
-            all_totals.append(totals)
-            made.append(chosen.cuts)
-            progress.report("splits", (len(nodes) // len(subsets)) // 2, None)
-
-    def _sizes(self, totals: Floats) -> Floats:
+    def sizes(self, totals: Floats) -> Floats:
         return totals[:, : len(self.scanner.rows_per_weight)] @ self.scanner.rows_per_weight
 
-    def _may_split(self, nodes: Array, totals: Floats, sizes: Floats) -> Bools:
-        if not self.target.classes:
-            allowed = self.scale.squared_errors(totals) > 0
+    def may_split(self, depths: Ints, totals: Floats, sizes: Floats) -> Bools:
+        if self.target.classes:
+            allowed: Bools = np.sign(totals) @ np.ones(totals.shape[1]) > 1
         else:
-            allowed = np.einsum("ij->i", np.sign(totals)) > 1
-        if self.how.min_samples_split > 2:
-            allowed &= sizes >= self.how.min_samples_split - 1e-9
+            allowed = self.scale.squared_errors(totals) > 0
+        fewest = max(self.how.min_samples_split, 2 * self.how.min_samples_leaf)
+        if fewest > 2:
+            allowed &= sizes >= fewest - 1e-8
         if self.how.max_depth is not None:
-            allowed &= nodes["depth"] < self.how.max_depth
+            allowed &= depths < self.how.max_depth
         return allowed
 
-    def _least_gains(self, root_totals: Floats) -> Floats:
+    def least_gains(self, root_totals: Floats) -> Floats:
         """`min_impurity_decrease`, as scikit-learn defines it, in the kernel's units."""
         if not self.how.min_impurity_decrease:
             return np.full(len(root_totals), -1.0)
@@ -164,63 +131,106 @@ class Grower:
         in_nats = 1 if self.how.criterion == "gini" else math.log(2)
         return np.asarray(self.how.min_impurity_decrease * in_nats * root_totals.sum(axis=1))
 
-    def _priorities(self, found: Found, totals: Floats) -> Array:
+    def priorities(self, gains: Floats, totals: Floats) -> Array:
         if self.how.criterion == "listbb":
             return np.asarray(totals.sum(axis=1) - totals.max(axis=1))
-        return found.cuts["gain"].astype(np.float32)  # Gains that differ by rounding tie.
+        return gains.astype(np.float32)  # Gains that differ by rounding tie.
 
-    def _trees(self, nodes: Array, cuts: Array, totals: Floats, cap: int | None) -> list[Tree]:
-        n_trees, trees = len(nodes) - 2 * len(cuts), []
-        totals = totals if self.target.classes else self.scale.stats(totals)
-        details = {"n_conditions": self.bins.n_conditions(self.schema)}
-        ranking = nodes["priority"].tolist(), nodes["split"].tolist()
-        for root in range(n_trees):
-            order: Ints
-            if cap is None and self.how.criterion != "listbb":
-                order = np.flatnonzero(nodes["tree"][cuts["node"]] == root)
-            else:
-                order = _best_first(*ranking, root, n_trees, cap)
-            kept = nodes_of(order) + n_trees - 1
-            kept[0] = root
-            numbers = np.empty(len(nodes), np.int64)
-            numbers[kept] = np.arange(len(kept))
-            splits = splits_of(cuts[order], numbers[cuts["node"][order]], self.bins, self.schema)
-            trees.append(ordinary_tree(self.schema, self.target, splits, totals[kept], **details))
+
+class _Growth:
+    """Trees that grow side by side. Many leaves of all are split in each round, so rounds are few.
+
+    A leaf split too eagerly is merged again, so the result is that of one split at a time.
+    """
+
+    def __init__(self, grower: Grower, subsets: list[int | None], folds: Folds | None) -> None:
+        self.grower, self.of, self.n_trees = grower, (subsets, folds), len(subsets)
+        self.rows, scanner = grower.binned.derive(at_roots, subsets, folds), grower.scanner
+        roots = np.arange(self.n_trees)
+        totals = self.rows.sum(NodeRows.totals, roots)[:, : scanner.channels]
+        self.least_gains = grower.least_gains(totals)
+        self.totals, self.cuts = [totals], [np.empty(0, CUT)]
+        self.pending = Found.nothing((0,), scanner.channels)
+        """The cuts of the leaves that could be split."""
+        self.nodes = self._room = np.zeros(self.n_trees, _NODE)
+        self.nodes["tree"], self.nodes["urgency"], self.nodes["true"] = roots, np.inf, -1
+        if len(scanner.columns):
+            self.search = LeafSearch(self.rows, scanner, grower.how.criterion == "gain_ratio")
+            self._search(totals, roots[:0])
+
+    def trees(self, cap: int | None) -> list[Tree]:
+        while len(due := self._due(cap)):
+            self._split(due)
+            progress.report("splits", len(self.nodes) // self.n_trees // 2, None)
+        grower, totals = self.grower, np.concatenate(self.totals)
+        stats = totals if grower.target.classes else grower.scale.stats(totals)
+        cuts = joined_cuts(self.cuts)
+        splits = splits_of(cuts, cuts["node"], grower.bins, grower.schema)
+        details, trees = {"n_conditions": grower.bins.n_conditions(grower.schema)}, []
+        for root in range(self.n_trees):
+            nodes, parent = self._renumbered(root, splits.parent, cap)
+            own = replace(splits.take((nodes[1::2] - self.n_trees) // 2), parent=parent)
+            trees.append(ordinary_tree(grower.schema, grower.target, own, stats[nodes], **details))
         return trees
 
+    def _search(self, totals: Floats, parents: Ints) -> None:
+        """Find the cuts of the newest nodes, which have these totals."""
+        grower, first = self.grower, len(self.nodes) - len(totals)
+        fresh, sizes = self.nodes[first:], grower.sizes(totals)
+        wanted = grower.may_split(fresh["depth"], totals, sizes)
+        found = self.search.best(np.arange(first, len(self.nodes)), sizes, wanted, parents)
+        gains = found.cuts["gain"]
+        usable = gains >= self.least_gains[fresh["tree"]]
+        fresh["priority"] = priorities = np.where(usable, grower.priorities(gains, totals), -np.inf)
+        fresh["urgency"] = np.minimum(fresh["urgency"], priorities)
+        self.pending = Found.joined(self.pending, found.take(usable.nonzero()[0]))
 
-def _children_totals(found: Found) -> Floats:
-    true = found.true_sums()
-    return np.concatenate([true, found.sums[:, TOTAL] - true], axis=1).reshape(2 * len(true), -1)
+    def _split(self, found: Found) -> None:
+        sharpen(found, self.rows, self.grower.bins, self.grower.scanner)
+        self.rows.change(NodeRows.split, found.cuts)
+        parents, true = found.cuts["node"], found.true_sums()
+        totals = np.concatenate([true, found.sums[:, TOTAL] - true], axis=1).reshape(
+            2 * len(true), -1
+        )
+        first, stop = len(self.nodes), len(self.nodes) + len(totals)
+        if stop > len(self._room):
+            self._room = np.empty(2 * stop, _NODE)
+            self._room[:first] = self.nodes
+        self.nodes = self._room[:stop]
+        self.nodes[:first].take(parents.repeat(2), out=self.nodes[first:], mode="clip")
+        self.nodes["depth"][first:] += 1
+        self.nodes["true"][parents] = np.arange(first, stop, 2)
+        self.totals.append(totals)
+        self.cuts.append(found.cuts)
+        self._search(totals, parents)
 
+    def _due(self, cap: int | None) -> Found:
+        """Takes from `pending` the leaves that may yet be among their tree's first `cap` splits."""
+        pending, trees, urgencies = self.pending, self.nodes["tree"], self.nodes["urgency"]
+        if cap == 0:
+            return pending[:0]
+        counts = [] if cap is None else np.bincount(trees[urgencies > -np.inf]).tolist()
+        if cap is None or max(counts, default=0) <= 0.75 * cap:
+            self.pending = pending[:0]
+            return pending
+        bars = np.full(self.n_trees, -np.inf)
+        n_splits = np.bincount(trees[self.nodes["true"] >= 0], minlength=len(counts)).tolist()
+        for tree, (count, done) in enumerate(zip(counts, n_splits, strict=True)):
+            if count > (reach := min(cap, done + max(8, (cap - done) // 2))):
+                bars[tree] = np.partition(urgencies[trees == tree], -reach)[-reach]
+        is_due = urgencies[pending.cuts["node"]] >= bars[trees[pending.cuts["node"]]]
+        self.pending = pending.take((~is_due).nonzero()[0])
+        return pending.take(is_due.nonzero()[0])
 
-def _due(nodes: Array, pending: Found, cap: int | None) -> tuple[Found, Found]:
-    """The leaves that may yet be among their tree's first `cap` splits, and those that can wait."""
-    if cap == 0:
-        return pending[:0], pending
-    if cap is None or np.count_nonzero(nodes["urgency"] > -np.inf) <= 0.75 * cap:
-        return pending, pending[:0]
-    trees, urgencies, is_split = nodes["tree"].copy(), nodes["urgency"].copy(), nodes["split"] >= 0
-    bars = np.empty(trees.max() + 1)
-    for tree, done in enumerate(np.bincount(trees[is_split], minlength=len(bars)).tolist()):
-        own = urgencies[trees == tree]
-        reach = min(cap, len(own), done + max(8, (cap - done) // 2))
-        bars[tree] = np.partition(own, -reach)[-reach]
-    due = urgencies[pending.cuts["node"]] >= bars[trees[pending.cuts["node"]]]
-    return pending.take(due.nonzero()[0]), pending.take((~due).nonzero()[0])
-
-
-def _best_first(
-    priorities: list[float], splits: list[int], root: int, n_trees: int, cap: int | None
-) -> Ints:
-    """One tree's splits in the order of their priority, the oldest leaf first in a tie."""
-    order: list[int] = []
-    waiting = [(0.0, 0, splits[root])] * (splits[root] >= 0)
-    while waiting and len(order) != cap:
-        order.append(split := heapq.heappop(waiting)[2])
-        true, age = n_trees + 2 * split, 2 * len(order)
-        if splits[true] >= 0:
-            heapq.heappush(waiting, (-priorities[true], age, splits[true]))
-        if splits[true + 1] >= 0:
-            heapq.heappush(waiting, (-priorities[true + 1], age + 1, splits[true + 1]))
-    return np.array(order, np.int64)
+    def _renumbered(self, root: int, parents: Ints, cap: int | None) -> tuple[Ints, Ints]:
+        """One tree: the number here of each of its nodes, and each splitter's parent among them."""
+        order = np.flatnonzero(self.nodes["tree"][parents] == root)
+        if cap is None and self.grower.how.criterion != "listbb":
+            nodes = nodes_of(order) + self.n_trees - 1
+            nodes[0] = root
+            return nodes, nodes.searchsorted(parents[order])
+        most = len(order) if cap is None else min(len(order), cap)
+        nodes, parent = np.full(2 * most + 1, root), np.empty(most, np.int64)
+        given = self.nodes["priority"].copy(), self.nodes["true"].copy()
+        best_first(*given, nodes, parent, np.empty(len(nodes)), np.full((len(nodes) + 1, 2), -1))
+        return nodes, parent

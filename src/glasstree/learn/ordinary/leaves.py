@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glasstree.binning.nodes import NodeRows, summed_histograms
+from glasstree.binning.nodes import NodeRows
 from glasstree.binning.scanner import Found, Scanner
 from glasstree.kernels.arrays import Bools, Floats, Ints
 from glasstree.kernels.cuts import TOTAL
@@ -17,39 +17,54 @@ class LeafSearch:
     """A large leaf keeps its histogram, so that only its smaller child has to be counted.
 
     A leaf with fewer rows than a histogram has slots is searched straight from its rows, where
-    those are in one piece. Every route finds the same cut.
+    those are dense and in one piece. Every route finds the same cut.
     """
 
     def __init__(self, rows: Shards[NodeRows], scanner: Scanner, by_ratio: bool) -> None:
         self.rows, self.scanner, self.by_ratio = rows, scanner, by_ratio
-        self.from_rows = rows.in_one_piece and rows.sum(NodeRows.can_scan_rows)
-        self.all_columns = slice(0, len(scanner.columns))
+        self.from_rows = rows.in_one_piece and rows.sum(NodeRows.is_dense)
         self.size = int(scanner.offsets[-1]) * scanner.channels
         self.large = max(100, self.size / len(scanner.columns))
-        self.kept: dict[int, Floats] = {}
-
-    def best(self, nodes: Ints, sizes: Floats, wanted: Bools, parents: Ints | None) -> Found:
-        """A cut for each `wanted` node. With `parents`, the nodes come in pairs of siblings."""
-        found, waiting = Found.nothing((len(nodes),), self.scanner.channels), wanted.copy()
-        if parents is not None and self.kept:
-            pairs = np.flatnonzero([parent in self.kept for parent in parents.tolist()])
-            for part in spans(len(pairs), _AT_ONCE // self.size // 2):
-                own = pairs[part]
-                smaller = 2 * own + (sizes[2 * own + 1] < sizes[2 * own])
-                histograms = self._histograms(nodes[smaller], spare=len(own))
-                for i, parent in enumerate(parents[own].tolist()):
-                    np.subtract(self.kept.pop(parent), histograms[i], out=histograms[len(own) + i])
-                both = np.concatenate([smaller, smaller ^ 1])
-                self._scan(histograms, nodes, sizes, wanted, both, found)
-                waiting[both] = False
-        counted = np.flatnonzero(waiting & (sizes >= self.large) if self.from_rows else waiting)
         if self.from_rows and self.size > _KEPT:
-            counted = counted[:0]
+            self.large = np.inf
+        self.kept = np.empty((0, 0, 0))
+        self.free = list(range(_KEPT // self.size))[::-1]
+        self.places: dict[int, int] = {}
+        """Where in `kept` some leaves' histograms are."""
+
+    def best(self, nodes: Ints, sizes: Floats, wanted: Bools, parents: Ints) -> Found:
+        """A cut for each `wanted` node. With `parents`, the nodes come in pairs of siblings."""
+        found = Found.nothing((len(nodes),), self.scanner.channels)
+        is_large = wanted & (sizes >= self.large)
+        is_counted = is_large.copy() if self.from_rows else wanted.copy()
+        heirs = self._heirs(parents, sizes, is_counted) if self.places else {}
+        for heir, place in heirs.items():
+            is_counted[heir], is_counted[heir ^ 1] = False, True
+            if self.rows.in_one_piece and not self.from_rows and not wanted[heir ^ 1]:
+                # A few sparse rows touch far fewer slots than their histogram has.
+                self.rows.change(NodeRows.subtract, nodes[[heir ^ 1]], self.kept[place : place + 1])
+                is_counted[heir ^ 1] = False
+        counted, waiting = is_counted.nonzero()[0], wanted & ~is_counted
         for part in spans(len(counted), _AT_ONCE // self.size):
             own = counted[part]
-            self._scan(self._histograms(nodes[own]), nodes, sizes, wanted, own, found)
-        waiting[counted] = False
-        rest = np.flatnonzero(waiting)
+            histograms = self.rows.sum(
+                NodeRows.histograms, nodes[own], slice(0, len(self.scanner.columns))
+            )
+            for at, histogram in zip(own.tolist(), histograms, strict=True):
+                if at ^ 1 in heirs:
+                    self.kept[heirs[at ^ 1]] -= histogram
+                if is_large[at] and self.free:
+                    self._keep(nodes.item(at), histogram)
+            places = wanted[own].nonzero()[0]
+            self._scan(histograms, places, own[places], found)
+        self._scan(self.kept, np.array([*heirs.values()]), np.array([*heirs]), found)
+        for heir, place in heirs.items():
+            waiting[heir] = False
+            if is_large[heir]:
+                self.places[nodes.item(heir)] = place
+            else:
+                self.free.append(place)
+        rest = waiting.nonzero()[0]
         for part in spans(len(rest), _AT_ONCE // (32 * len(self.scanner.columns) ** self.by_ratio)):
             own = rest[part]
             scanned = self.rows.sum(NodeRows.scan_rows, nodes[own], self.scanner, self.by_ratio)
@@ -57,20 +72,28 @@ class LeafSearch:
         found.cuts["node"] = nodes
         return found
 
-    def _histograms(self, nodes: Ints, spare: int = 0) -> Floats:
-        return summed_histograms(self.rows, nodes, self.all_columns, spare)
+    def _heirs(self, parents: Ints, sizes: Floats, needs_one: Bools) -> dict[int, int]:
+        """The larger siblings that take over their parents' histograms, and where those are."""
+        heirs = {}
+        for pair, parent in enumerate(parents.tolist()):
+            if parent in self.places:
+                larger = 2 * pair + (sizes.item(2 * pair + 1) >= sizes.item(2 * pair))
+                if needs_one[larger]:
+                    heirs[larger] = self.places.pop(parent)
+                else:
+                    self.free.append(self.places.pop(parent))
+        return heirs
 
-    def _scan(
-        self, histograms: Floats, nodes: Ints, sizes: Floats, wanted: Bools, own: Ints, out: Found
-    ) -> None:
-        """`histograms` are those of the nodes at `own`."""
-        worth_keeping = np.flatnonzero(wanted[own] & (sizes[own] >= self.large))
-        room = max(0, _KEPT // self.size - len(self.kept))
-        for i in worth_keeping[np.argsort(-sizes[own][worth_keeping])][:room].tolist():
-            self.kept[int(nodes[own[i]])] = histograms[i].copy()
-        places = wanted[own].nonzero()[0]
-        scanned = self.scanner.histograms(histograms, None, self.by_ratio, places)
-        out.put(own[places], self._one_each(scanned))
+    def _keep(self, node: int, histogram: Floats) -> None:
+        if not len(self.kept):
+            self.kept = np.empty((len(self.free), *histogram.shape))
+        self.places[node] = place = self.free.pop()
+        self.kept[place] = histogram
+
+    def _scan(self, histograms: Floats, places: Ints, into: Ints, found: Found) -> None:
+        if len(places):
+            scanned = self.scanner.histograms(histograms, None, self.by_ratio, places)
+            found.put(into, self._one_each(scanned))
 
     def _one_each(self, found: Found) -> Found:
         """C4.5's rule, where asked: the best gain ratio among the columns of at least mean gain."""
