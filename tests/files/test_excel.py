@@ -94,7 +94,7 @@ def test_hours_beyond_a_day_are_durations_and_dates_of_1900_are_not(tmp_path):
 
 
 def test_a_cell_in_the_far_corner_is_refused_at_once(tmp_path):
-    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx", {"constant_memory": True}) as book:
         stray, styled = book.add_worksheet("Stray"), book.add_worksheet("Styled")
         for sheet in stray, styled:
             sheet.write_column(0, 0, ["a", 1])

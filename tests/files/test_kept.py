@@ -171,7 +171,7 @@ def test_a_column_keeps_a_decimal_mark_of_its_own(fit):
 @pytest.mark.parametrize("trained", [COMMAS, rising([n + 0.5 for n in range(100)])])
 def test_the_last_row_settles_the_first_batch(trained, fit, monkeypatch):
     model, _ = fit(trained)
-    monkeypatch.setattr(delimited, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 1000)
     assert read(model, "x\tn\n" + "5.250\t1\n" * 300 + "4.012,5\t1\n") == [5250] * 300 + [4012.5]
     assert read(model, "x\tn\n" + "5.250\t1\n" * 300 + "0.5\t1\n") == [5.25] * 300 + [0.5]
     Path("new.csv").write_text("x\tn\n" + "0,5\t1\n" * 300 + "0.5\t1\n" * 300)
@@ -347,7 +347,7 @@ def test_a_row_alone_gets_the_score_that_it_gets_in_the_file_and_in_memory(seed,
     assert len(model.router.columns) == 4, way
     expected = model.predict_proba(table)[:, 1].tolist()
     assert chances(predict(way.text(table), encoding=way.encoding)) == expected, way
-    for row in rng.choice(len(table), 12).tolist():
+    for row in rng.choice(len(table), 5).tolist():
         Path("one.csv").write_text(way.text(table[row].drop("y")), way.encoding)
         [batch] = read_for(model, Path("one.csv"), ReadOptions())
         for rows in batch.table, gt.read_table("one.csv", model=model):

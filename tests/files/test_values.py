@@ -189,3 +189,9 @@ def test_ordered_levels(saved):
     assert read_table(path, ordered='size=S,"1,5",L')["size"].equals(table["size"])
     with pytest.raises(GlasstreeError, match="'1,5' on line 4"):
         read_table(path, ordered="size=S,L")
+
+
+def test_whole_numbers_are_told_from_what_only_starts_like_them(saved):
+    last = {"plain": "7", "code": "007", "fraction": "7.5", "marked": "NA", "spaced": " 7"}
+    table = read_table(saved(",".join(last) + "\n" + "0,0,0,0,0\n" * 150 + ",".join(last.values())))
+    assert table.row(-1) == (7, "007", 7.5, None, 7)

@@ -14,6 +14,7 @@ from glasstree.data.schema import Kind
 from glasstree.data.table import Deferred
 from glasstree.errors import GlasstreeError
 from glasstree.kernels.arrays import Array, Ints
+from glasstree.kernels.threads import LONG_COLUMN
 
 #: Above this, float64 takes neighbouring integers for the same number.
 EXACT = 2**53
@@ -279,9 +280,11 @@ def _read_polars(name: str, series: Any) -> Numbers | Coded:
     return _read_objects(name, series.to_list())
 
 
-def distinct_texts(series: Any) -> Any:
-    """Those of a polars series, in order. Their 64-bit hashes stand for them, at half the cost."""
-    return series.gather(series.hash().arg_unique()).drop_nulls()
+def distinct_texts(series: Any) -> list[str]:
+    """The distinct texts of a polars series. In a long one, comparing 64-bit hashes is faster."""
+    if len(series) < LONG_COLUMN:
+        return list(series.unique(maintain_order=True).drop_nulls().to_list())
+    return list(series.gather(series.hash().arg_unique()).drop_nulls().to_list())
 
 
 def _read_polars_text(series: Any) -> Coded:

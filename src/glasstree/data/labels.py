@@ -1,7 +1,6 @@
 """The target and the weights, checked and encoded."""
 
-import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal
 from itertools import compress
@@ -23,6 +22,7 @@ from glasstree.data.outcomes import (
     signed_times,
 )
 from glasstree.data.schema import MAX_CLASSES, Column, Kind, Label, Target, Task
+from glasstree.data.spelling import near_duplicates
 from glasstree.errors import GlasstreeError, listing, option, warn
 from glasstree.kernels.arrays import Array, Floats, Ints
 
@@ -79,14 +79,8 @@ def declared_order(y: Any) -> list[Label]:
 
 
 def warn_of_twin_classes(target: Target) -> None:
-    spellings = defaultdict(list)
-    for label in target.classes:
-        spellings[unicodedata.normalize("NFKC", str(label)).casefold().strip(" .")].append(label)
-    for twins in spellings.values():
-        if len(twins) > 1:
-            warn(
-                f"{target.name!r} has the classes {listing(twins)}. If they are one, respell them."
-            )
+    for twins in near_duplicates(target.classes):
+        warn(f"{target.name!r} has the classes {listing(twins)}. If they are one, respell them.")
 
 
 def _unpadded(classes: set[Any]) -> set[Any]:

@@ -182,10 +182,6 @@ class Target:
             object.__setattr__(self, "task", Task.CLASSIFICATION)
 
     @property
-    def is_regression(self) -> bool:
-        return self.task is Task.REGRESSION
-
-    @property
     def is_binary(self) -> bool:
         return len(self.classes) == 2
 

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
 
 #: Missing among numbers, dates and Booleans, in any letter case. Among words, "NA" may be a place.
 MISSING_MARKERS = frozenset(
@@ -60,6 +62,16 @@ def spellings(text: str) -> tuple[str, ...]:
         return whole[1], f"{whole[1]}.0"
     truths = (text.lower(), text.capitalize(), text.upper())
     return truths if text.lower() in TRUTHS and text in truths else (text,)
+
+
+def near_duplicates(values: Iterable[Any]) -> list[list[Any]]:
+    """The groups that differ only in letter case, a final full stop or the form of characters."""
+    groups = defaultdict(list)
+    for value in values:
+        groups[unicodedata.normalize("NFKC", str(value)).casefold().rstrip(".").strip()].append(
+            value
+        )
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def loose_text(text: str) -> str:

@@ -56,6 +56,13 @@ class ColumnReader:
         """The missing codes that it held."""
         self.notes: list[str] = []
 
+    def takes_any_number(self) -> bool:
+        """Whether nothing says that plain digits here are codes or dates."""
+        options = self._options
+        is_code = options.evidence and self.name in options.evidence.codes
+        is_dated = options.date_format or options.kept.date_format
+        return not (self._known or self._source.typed or is_code or is_dated)
+
     def read(self, cells: pl.Series, place: Place) -> pl.Series:
         known, is_text = self._known, cells.dtype == pl.String or is_categorical(cells)
         if is_text:
@@ -126,9 +133,10 @@ class ColumnReader:
             self._judge_strays(cells, values, kind, place)
         values, distinct = text.words(written)
         if markers := text.possible_markers(distinct):
-            blanks = list(markers & self._resolver.all_evidence().markers)
-            values, distinct = text.nulled(values, blanks), distinct.filter(~distinct.is_in(blanks))
-        self.notes += text.doubts_of(distinct)
+            blanks = markers & self._resolver.all_evidence().markers
+            values = text.nulled(values, list(blanks))
+            distinct -= blanks
+        self.notes += text.doubts_of(self.name, distinct)
         return values
 
     def _judge_strays(self, cells: pl.Series, values: pl.Series, kind: Kind, place: Place) -> None:

@@ -10,7 +10,7 @@ from glasstree.files.formats.source import Chunk, Source
 from glasstree.files.infer.column import ColumnReader
 from glasstree.files.infer.conventions import Resolver
 from glasstree.files.infer.evidence import Evidence
-from glasstree.files.infer.numbers import number_of
+from glasstree.files.infer.numbers import number_of, whole_numbers
 from glasstree.files.names import Names
 from glasstree.files.options import ReadOptions
 from glasstree.kernels.threads import LONG_COLUMN, Threads
@@ -46,7 +46,10 @@ class Interpreter:
 
     def read(self, chunk: Chunk) -> list[pl.Series]:
         """The wanted columns. Their notes are added to the source's."""
-        columns = [(reader, chunk.cells[reader.name]) for reader in self.readers]
+        cells = chunk.cells.to_dict()
+        free = [cells[own.name] for own in self.readers if own.takes_any_number()]
+        cells |= {own.name: own for own in whole_numbers([c for c in free if c.dtype == pl.String])}
+        columns = [(reader, cells[reader.name]) for reader in self.readers]
         work = 10 * chunk.cells.height * len(columns) * (chunk.cells.height >= LONG_COLUMN)
         with Threads(pl.thread_pool_size()) as threads:
             values = threads.map(lambda pair: pair[0].read(pair[1], chunk.place), columns, work)

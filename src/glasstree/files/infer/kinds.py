@@ -16,7 +16,9 @@ _SAMPLE = 200
 def likely_kind(written: pl.Series, date_format: str | None = None) -> tuple[Kind, float]:
     """The kind other than text that most cells have, and their share."""
     sample = _sample(written)
-    if sample.count() > len(sample) / 2 and all(map(_is_plain_word, set(sample) - {None})):
+    if sample.count() > len(sample) / 2 and all(
+        map(_is_plain_word, set(sample.to_list()) - {None})
+    ):
         return Kind.NUMBER, 0
     sample = bare(sample).drop_nulls()
     if len(sample) < _SAMPLE / 4 < len(written):
@@ -43,10 +45,12 @@ def likely_kind(written: pl.Series, date_format: str | None = None) -> tuple[Kin
 
 
 def _sample(cells: pl.Series) -> pl.Series:
-    return cells.gather_every(len(cells) // _SAMPLE + 1)
+    return cells if len(cells) < _SAMPLE else cells.gather_every(len(cells) // _SAMPLE + 1)
 
 
 def _is_plain_word(cell: str) -> bool:
     """A quick test that spares most columns of text all the others."""
     text = cell.strip().lower()
-    return text not in MISSING_MARKERS and not re.search(r"\d|inf|true|false", text)
+    if text in MISSING_MARKERS or re.search("inf|true|false", text):
+        return False
+    return not re.search(r"\d", text) or (text[0].isalpha() and not dates.is_date(cell.strip()))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import filterfalse
 
 import polars as pl
@@ -35,7 +35,7 @@ def plain_numbers(cells: pl.Series, marks: Collection[str]) -> tuple[str, pl.Ser
 
     Missing markers may stand among the numbers.
     """
-    head = list(filterfalse(is_marker, cells.head(100).drop_nulls().to_list()))
+    head = list(filterfalse(is_marker, set(cells.head(100).to_list()) - {None}))
     if "." in marks and are_plain_fractions(head):
         mark, values = ".", cells.cast(pl.Float64, strict=False)
     elif all(map(_PLAIN.fullmatch, head)):
@@ -51,6 +51,28 @@ def plain_numbers(cells: pl.Series, marks: Collection[str]) -> tuple[str, pl.Ser
         if not (head and all(map(is_marker, unread))):
             return None
     return mark, values
+
+
+def whole_numbers(columns: Sequence[pl.Series]) -> list[pl.Series]:
+    """Those columns of text that hold only plain whole numbers, as numbers.
+
+    polars takes all the columns in one step, where reading each by itself would dominate the time
+    for a wide table.
+    """
+    likely = {values.name for values in _as_whole(cells.head(100) for cells in columns)}
+    return _as_whole(cells for cells in columns if cells.name in likely)
+
+
+def _as_whole(columns: Iterable[pl.Series]) -> list[pl.Series]:
+    if not (texts := pl.DataFrame(list(columns))).width:
+        return []
+    numbers = texts.select(pl.all().cast(pl.Int64, strict=False))
+    are_codes = texts.select((pl.all().str.starts_with("0") & (pl.all() != "0")).any()).row(0)
+    return [
+        values
+        for cells, values, is_code in zip(texts, numbers, are_codes, strict=True)
+        if values.null_count() == cells.null_count() and not is_code
+    ]
 
 
 def number_readings(cells: pl.Series, marks: Collection[str]) -> dict[str, pl.Series]:

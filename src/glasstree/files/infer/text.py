@@ -1,20 +1,29 @@
 """Columns of text: trims spaces, finds missing markers, and matches cells to known levels."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Sequence
+from itertools import product
 
 import polars as pl
 
 from glasstree.data.columns import distinct_texts
 from glasstree.data.schema import OTHER
-from glasstree.data.spelling import MANY_NUMBERS, MISSING_MARKERS, loose_text
+from glasstree.data.spelling import MANY_NUMBERS, MISSING_MARKERS, loose_text, near_duplicates
 from glasstree.errors import GlasstreeError, listing
 from glasstree.files.notes import Doubt
 
 #: In a column of text these may be real categories.
 WORDLIKE_MARKERS = ["na", "n/a", "nan", "null"]
+_WORDLIKE_SPELLINGS = {
+    "".join(letters)
+    for marker in WORDLIKE_MARKERS
+    for letters in product(*zip(marker, marker.upper(), strict=True))
+}
 #: Missing in a column of text too.
 _NO_WORD = ["", "?", "#N/A"]
-_WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([^0-9.,]{1,12})$"
+_WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?([^0-9.,]{1,12})")
+_PLACE = re.compile("[A-Z]{2}")
 
 
 def only_where(values: pl.Series, kept: pl.Series) -> pl.Series:
@@ -41,20 +50,25 @@ def bare(written: pl.Series) -> pl.Series:
     return nulled(cells, wordy.filter(wordy.str.to_lowercase().is_in(MISSING_MARKERS)).to_list())
 
 
-def words(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+def words(cells: pl.Series) -> tuple[pl.Series, set[str]]:
     """Text with one spelling for spaces and accents, and its distinct values."""
     written = distinct_texts(cells)
-    plain = written.str.strip_chars().str.normalize("NFC").str.replace_all("\xa0", " ")
-    plain = nulled(plain, _NO_WORD)
-    return _replaced(cells, written, plain), plain.drop_nulls().unique()
+    texts = list(map(str.strip, written))
+    if not all(map(str.isascii, texts)):
+        texts = [unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in texts]
+    distinct = set(texts)
+    blanks = distinct.intersection(_NO_WORD)
+    distinct -= blanks
+    return nulled(_replaced(cells, written, texts), list(blanks)), distinct
 
 
-def possible_markers(distinct: pl.Series) -> set[str]:
+def possible_markers(distinct: set[str]) -> set[str]:
     """Those of a column's texts that are blanks if the table writes blanks so. Among codes of two
     capitals, NA is Namibia or North America.
     """
-    markers = set(distinct.filter(distinct.str.to_lowercase().is_in(WORDLIKE_MARKERS)))
-    if "NA" in markers and distinct.str.contains("^[A-Z]{2}$").sum() > max(1, len(distinct) / 2):
+    markers = distinct & _WORDLIKE_SPELLINGS
+    places = filter(_PLACE.fullmatch, distinct)
+    if "NA" in markers and len(list(places)) > max(1, len(distinct) / 2):
         markers.remove("NA")
     return markers
 
@@ -86,34 +100,37 @@ def levels(cells: pl.Series, known: Collection[str], pooled: bool = False) -> pl
         return loose.get(loose_text(text), None if text.lower() in gaps else text)
 
     written = distinct_texts(cells)
-    return _replaced(cells, written, pl.Series(list(map(level, written)), dtype=pl.String))
+    return _replaced(cells, written, list(map(level, written)))
 
 
-def _replaced(cells: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series:
-    return cells if new.equals(old) else cells.replace_strict(old, new, return_dtype=pl.String)
+def _replaced(cells: pl.Series, old: list[str], new: Sequence[str | None]) -> pl.Series:
+    return cells if new == old else cells.replace_strict(old, new, return_dtype=pl.String)
 
 
-def doubts_of(cells: pl.Series) -> list[Doubt]:
+def doubts_of(name: str, distinct: set[str]) -> list[Doubt]:
     """Notes on any of a column's distinct texts that may not be meant as a category."""
-    distinct, column, doubts = cells.sort(), f"Column {cells.name!r}", []
-    if len(distinct) > MANY_NUMBERS:
-        units = distinct.str.extract(_WITH_UNIT)
-        if not units.has_nulls() and units.n_unique() == 1:
-            raise GlasstreeError(
-                f"{column} has the unit {units[0]!r} in its cells, as in {distinct[0]!r}. "
-                "Remove the unit, or pass --categorical or --ignore with the column."
-            )
-    lowered = distinct.str.to_lowercase()
-    if markers := distinct.filter(lowered.is_in(WORDLIKE_MARKERS)).to_list():
-        doubts.append(
-            f"{column} has the category {markers[0]!r}. "
-            f"If it means a missing value, pass --missing {markers[0]!r}."
+    column, doubts = f"Column {name!r}", []
+    if len(distinct) > MANY_NUMBERS and (unit := _common_unit(distinct)):
+        raise GlasstreeError(
+            f"{column} has the unit {unit!r} in its cells, as in {min(distinct)!r}. "
+            "Remove the unit, or pass --categorical or --ignore with the column."
         )
-    if len(distinct) < 1000:
-        letters = lowered.str.normalize("NFKC").str.strip_chars_end(".")
-        if alike := distinct.filter(letters.is_duplicated()).to_list():
-            doubts.append(
-                f"{column} has categories that differ only in letter case or the like: "
-                f"{listing(alike)}. They are kept apart. If they are the same, respell them."
-            )
+    if markers := distinct & _WORDLIKE_SPELLINGS:
+        doubts.append(
+            f"{column} has the category {min(markers)!r}. "
+            f"If it means a missing value, pass --missing {min(markers)!r}."
+        )
+    if len(distinct) < 1000 and (groups := near_duplicates(distinct)):
+        alike = sorted(text for group in groups for text in group)
+        doubts.append(
+            f"{column} has categories that differ only in letter case or punctuation: "
+            f"{listing(alike)}. They are kept apart. If they are the same, respell them."
+        )
     return list(map(Doubt, doubts))
+
+
+def _common_unit(texts: Collection[str]) -> str | None:
+    """The text that follows a number in every cell, as in 12 kg."""
+    units = (match and match[1] for match in map(_WITH_UNIT.fullmatch, texts))
+    first = next(units)
+    return first if first and all(unit == first for unit in units) else None
