@@ -16,6 +16,7 @@ Area = Literal[
     "export",
     "commands",
     "shapes",
+    "sizes",
     "cluster",
     "predict",
     "points",

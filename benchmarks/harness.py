@@ -26,15 +26,19 @@ class Seconds(float):
     """A time measured elsewhere, such as inside another program."""
 
 
+def one_time(function):
+    start = time.perf_counter()
+    result = function()
+    return result if isinstance(result, Seconds) else time.perf_counter() - start
+
+
 def best_time(function):
     """The best of three runs after one that warms up. Slow runs are not repeated."""
     times = []
     for _ in range(4):
-        start = time.perf_counter()
-        result = function()
-        if isinstance(result, Seconds):
-            return result
-        times.append(time.perf_counter() - start)
+        times.append(one_time(function))
+        if isinstance(times[-1], Seconds):
+            return times[-1]
         if times[-1] > 15 and len(times) > 1:
             break
     return min(times[1:])

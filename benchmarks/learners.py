@@ -18,9 +18,13 @@ from benchmarks.weka import run_weka
 
 RPART = """
 rows <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
-rows$target <- factor(rows$target)
-fit <- function() system.time(rpart::rpart(target ~ ., rows, cp = 0, xval = 10))[["elapsed"]]
-cat(min(replicate(3, fit())))
+if (!is.double(rows$target)) rows$target <- factor(rows$target)
+fit <- function() {
+    start <- Sys.time()
+    rpart::rpart(target ~ ., rows, cp = 0, xval = 10)
+    as.numeric(Sys.time() - start, units = "secs")
+}
+cat(min(replicate(if (nrow(rows) < 50000) 3 else 1, fit())))
 """
 
 
@@ -53,10 +57,10 @@ def figs(X, y):
     FIGSClassifier(max_rules=20).fit(pd.get_dummies(X).to_numpy(float), pd.factorize(y)[0])
 
 
-def weka(X, y):
+def weka(X, y, n_rounds=50):
     repeats = 3 if len(y) < 10_000 else 1
     try:
-        runs = run_weka(X, y, np.zeros(len(y), bool), [(50, "all")] * repeats, timeout=200)
+        runs = run_weka(X, y, np.zeros(len(y), bool), [(n_rounds, "all")] * repeats, timeout=200)
     except subprocess.TimeoutExpired:
         return Seconds(190)  # At least this, once starting and reading are taken off.
     return Seconds(min(seconds for seconds, _ in runs))
@@ -75,6 +79,7 @@ def races(data):
     tables |= {"100k": made_up(100_000), "1M": made_up(1_000_000)}
     rng = np.random.default_rng(0)
     flags = rng.random((100_000, 50)) < 0.5
+    tables |= {"2,000 × 20": made_up(2000, 20), "5,000 × 60": made_up(5000, 60)}
     tables["100k Boolean"] = flags, (flags[:, :8] @ np.arange(8) + (rng.random(100_000) < 0.3)) % 5
 
     def fits(work, model, peer_name, peer, musts):
@@ -82,7 +87,7 @@ def races(data):
             ours = partial(model.set_params(n_jobs=THREADS).fit, *tables[name])
             yield Race(f"{work}: {name}", ours, peer_name, partial(peer, *tables[name]), must)
 
-    musts = {"spambase": 50, "adult": 50, "100k": 50}
+    musts = {"2,000 × 20": 40, "5,000 × 60": 40, "spambase": 50, "adult": 50, "100k": 50}
     yield from fits("classic, 50 rounds", gt.ClassicADTreeClassifier(50), "Weka", weka, musts)
     twenty = "default, 20 splits", gt.ADTreeClassifier(20)
     yield from fits(*twenty, "20 boosted stumps", stumps, {"100k": 3.3, "1M": 7, "adult": 1})

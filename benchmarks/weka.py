@@ -16,18 +16,21 @@ SEARCHES = {"all": -3, "heaviest": -2, "z_pure": -1}
 
 def run_weka(X, y, held_out, jobs, timeout=None):
     """Weka's seconds and held-out scores for each (rounds, search), learnt from the rest."""
-    frame, header = (
-        pd.DataFrame(X).assign(target=pd.Series(y).astype(str).to_numpy()),
-        ["@relation r"],
-    )
+    frame = pd.DataFrame(X).assign(target=pd.Series(y).astype(str).to_numpy())
+    header = ["@relation r"]
     for index, (name, column) in enumerate(frame.items()):
         kind = "numeric"
-        if not pd.api.types.is_numeric_dtype(column):
+        if column.dtype == bool:
+            frame[name] = column.astype(int)
+        elif not pd.api.types.is_numeric_dtype(column):
             codes = {
                 level: f"v{i}"
                 for i, level in enumerate(sorted(column[~held_out].dropna().unique()))
             }
-            frame[name], kind = column.map(codes), "{" + ",".join(codes.values()) + "}"
+            frame[name], kind = (
+                column.astype(object).map(codes),
+                "{" + ",".join(codes.values()) + "}",
+            )
         header.append(f"@attribute a{index} {kind}")
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in ("training.arff", "test.arff")]
@@ -51,10 +54,8 @@ def run_weka(X, y, held_out, jobs, timeout=None):
 def agreement(data):
     """Prints, for each setting, the tables on which some held-out score differs by over 1e-6."""
     jobs = [(rounds, search) for search in SEARCHES for rounds in (10, 20)]
-    names, differing = (
-        [path.stem for path in sorted(data.glob("binary/*.parquet"))],
-        {job: [] for job in jobs},
-    )
+    names = [path.stem for path in sorted(data.glob("binary/*.parquet"))]
+    differing = {job: [] for job in jobs}
     warnings.simplefilter("ignore", gt.GlasstreeWarning)
     for name in names:
         X, y = public_table(data, name)
