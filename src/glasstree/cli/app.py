@@ -17,7 +17,7 @@ COMMANDS = {
     "rules": "List a saved model's rules, with their support.",
     "report": "Write one HTML page to check and sign.",
     "edit": "Change a saved model's bands, rules or threshold, and refit it.",
-    "prune": "Cut a saved model back, and see what that costs.",
+    "prune": "Prune a saved model, and show its error before and after.",
     "compare": "Compare saved models, or every learner against gradient boosting.",
     "export": "Write a saved model as SQL, Python, C, PMML, ONNX or DOT.",
     "import": "Turn the text that Weka prints for an ADTree into a saved model.",

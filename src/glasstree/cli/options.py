@@ -105,7 +105,7 @@ class FileOptions:
     sheet: str | None = None
     """The sheet of an Excel workbook."""
     allow_blank: Names = ()
-    """Columns that a saved model may find blank in every row."""
+    """Columns that may be blank in every row to score."""
 
 
 @Parameter(name="*", group=Group("Columns", sort_key=1))

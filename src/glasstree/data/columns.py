@@ -117,7 +117,8 @@ def _read_vector(name: str, vector: Array) -> Numbers | Coded:
     if family in "iuf" and are_exact(vector):
         return Numbers(Kind.NUMBER, vector)
     if family == "b":
-        return Numbers(Kind.BOOLEAN, vector)
+        # NumPy converts bytes to floats ten times as fast as it does Booleans.
+        return Numbers(Kind.BOOLEAN, vector.view(np.uint8))
     if family in "Mm":
         counts = vector.astype(f"{family}8[us]", copy=False)
         values = np.where(np.isnat(counts), np.nan, counts.view(np.int64))
@@ -264,9 +265,7 @@ def _read_polars(name: str, series: Any) -> Numbers | Coded:
     if dtype == pl.String and len(series) >= _FEW_ROWS:
         return _read_polars_text(series)
     if dtype == pl.Boolean:
-        return Numbers(
-            Kind.BOOLEAN, (series.cast(pl.Int8) if series.has_nulls() else series).to_numpy()
-        )
+        return Numbers(Kind.BOOLEAN, series.cast(pl.UInt8).to_numpy())
     if dtype == pl.Time:
         return Numbers(Kind.TIME, np.asarray((series.to_physical() // 1000).to_numpy(), float))
     if dtype.is_temporal():

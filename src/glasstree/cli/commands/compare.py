@@ -190,7 +190,7 @@ def _learners_for(
         fitters[name] = make_fitter(replace(options, loss=loss), target, training.schema.names)
     if with_yardstick and not (target.event or loss == "tweedie"):
         fitters[_YARDSTICK] = Boosting()
-    return as_evidence(fitters["adtree"].with_codes(training)), fitters
+    return as_evidence(fitters["adtree"].configured(training)), fitters
 
 
 def _candidates(target: Target, loss: str | None) -> Iterator[ModelOptions]:

@@ -96,7 +96,7 @@ def run(
         target = opened.training.target
         if wanted and not ((target.is_binary or target.event) and learner.model in _ALTERNATING):
             raise GlasstreeError("Points need two classes or survival, and an alternating tree.")
-        as_read = fitter.with_codes(opened.training)
+        as_read = fitter.configured(opened.training)
         training = as_evidence(as_read)
         plan = plan_folds(training, folds, learner.seed, opened.group, opened.time, repeats)
         print_account(
