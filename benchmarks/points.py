@@ -5,6 +5,7 @@ FasterRisk pins an old scikit-learn, so `FASTERRISK_PYTHON` names the Python of 
 
 import os
 import subprocess
+import sys
 import tempfile
 import warnings
 from functools import partial
@@ -18,6 +19,7 @@ from sklearn.model_selection import StratifiedKFold
 
 import glasstree as gt
 from benchmarks.accuracy import show, tables
+from benchmarks.every_size import at_every_size, own_fit
 from benchmarks.harness import Race, Seconds, public_table
 
 _CONDITIONS = 100
@@ -64,9 +66,18 @@ def _fasterrisk(python, X, y):
     return Seconds(run.stdout.split()[-1])
 
 
+def _points(case, max_points=None):
+    gt.to_points(case.model, *case.rows, max_points=max_points)
+
+
 def races(data):
+    yield from at_every_size(
+        ("to_points, credit", _points, "our own fit", own_fit, 1),
+        ("to_points, bedside", partial(_points, max_points=5), "our own fit", own_fit, 1),
+    )
     if not (python := os.environ.get("FASTERRISK_PYTHON")):
-        raise SystemExit("Install fasterrisk apart, and set FASTERRISK_PYTHON to that Python.")
+        print("Left out: FasterRisk. Install it apart, and set FASTERRISK_PYTHON.", file=sys.stderr)
+        return
     for name in ("pbc", "credit-g", "spambase"):
         X, y = public_table(data, name)
         ours, theirs = partial(bedside, X, y), partial(_fasterrisk, python, X, y)

@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
 import glasstree as gt
+from benchmarks.every_size import at_every_size
 from benchmarks.harness import THREADS, Race, made_up
 from benchmarks.learners import lightgbm, with_categories
 from benchmarks.shapes import shapes
@@ -73,7 +74,24 @@ def _peer(case, n_splits):
     return "scikit-learn", model.fit(case.X, case.y), lambda rows: rows
 
 
+def _ours(name, case):
+    getattr(case, name).predict_proba(case.X)
+
+
+def _theirs(name, case):
+    getattr(case, name).predict_proba(with_categories(case.X))
+
+
 def races(data):
+    yield from at_every_size(
+        *(
+            (f"predict_proba, {work}", partial(_ours, ours), peer, partial(_theirs, theirs), 2)
+            for work, ours, peer, theirs in (
+                ("20 splits", "model", "20 LightGBM stumps", "stumps"),
+                ("64 leaves", "tree", "one LightGBM tree", "one_tree"),
+            )
+        )
+    )
     models = {
         "default, 20 splits": (gt.ADTreeClassifier(20), 20),
         "tree, 64 leaves": (gt.TreeClassifier(pruning=None, max_splits=63), 63),

@@ -1,14 +1,20 @@
-"""Checks of a fitted model on a million rows, against scikit-learn's figures and optbinning."""
+"""Checks of a model, against scikit-learn's figures and optbinning."""
 
 from functools import partial
 
 import pandas as pd
+from lightgbm import LGBMClassifier
 from sklearn import metrics
+from sklearn.model_selection import cross_val_predict
 
 import glasstree as gt
+from benchmarks.every_size import at_every_size, learner
 from benchmarks.harness import THREADS, Race, made_up
+from benchmarks.learners import with_categories
 
 _N_OLD, _N_NEW = 100_000, 1_000_000
+_METRICS = "scikit-learn's AUC, log loss and Brier score"
+_MONITORING = "optbinning's ScorecardMonitoring"
 
 
 def _figures(model, X, y):
@@ -18,7 +24,7 @@ def _figures(model, X, y):
     return [peer(y, chances) for peer in peers]
 
 
-def _monitoring(tree, X_old, y_old, X, y):
+def _monitoring(tree, X_old, y_old):
     """On a scorecard of the columns that our model tests."""
     from optbinning import BinningProcess, Scorecard
     from optbinning.scorecard import ScorecardMonitoring
@@ -26,10 +32,58 @@ def _monitoring(tree, X_old, y_old, X, y):
 
     names = [tree.schema.names[column] for column in tree.router.columns]
     card = Scorecard(BinningProcess(names), LogisticRegression()).fit(X_old[names], y_old)
-    return lambda: ScorecardMonitoring(card).fit(X[names], y, X_old[names], y_old)
+    return lambda X, y: ScorecardMonitoring(card).fit(X[names], y, X_old[names], y_old)
+
+
+def _monitored(case):
+    if "monitoring" not in vars(case):  # The first run is not timed.
+        case.monitoring = _monitoring(case.model.tree_, *case.training)
+    case.monitoring(*case.rows)
+
+
+def _cross_validated(case):
+    stumps = LGBMClassifier(n_estimators=20, num_leaves=2, n_jobs=THREADS, verbose=-1)
+    X, y = with_categories(case.X), case.rows[1]
+    chances = cross_val_predict(stumps, X, y, cv=5, method="predict_proba")[:, 1]
+    return stumps.fit(X, y), metrics.roc_auc_score(y, chances)
+
+
+def _sized_races():
+    return at_every_size(
+        (
+            "evaluate",
+            lambda case: gt.evaluate(case.model, *case.rows).figures,
+            _METRICS,
+            lambda case: _figures(case.model, *case.rows),
+            2,
+        ),
+        (
+            "cutoffs",
+            lambda case: gt.cutoffs(case.model, *case.rows),
+            "scikit-learn's roc_curve",
+            lambda case: metrics.roc_curve(case.rows[1], case.model.predict_proba(case.X)[:, 1]),
+            1,
+        ),
+        ("drift", lambda case: gt.drift(case.model, *case.rows), _MONITORING, _monitored, 5),
+        (
+            "compare",
+            lambda case: gt.compare([case.model, case.tree], *case.rows).differences,
+            f"{_METRICS}, of both",
+            lambda case: [_figures(model, *case.rows) for model in (case.model, case.tree)],
+            2,
+        ),
+        (
+            "validate, 5 folds",
+            lambda case: gt.validate(learner(), *case.rows, cv=5).figures,
+            "cross_val_predict of 20 LightGBM stumps",
+            _cross_validated,
+            1,
+        ),
+    )
 
 
 def races(data):
+    yield from _sized_races()
     (X_old, y_old), (X, y) = made_up(_N_OLD), made_up(_N_NEW, seed=1)
     X_old, X = (pd.DataFrame(rows).add_prefix("x") for rows in (X_old, X))
     for size, max_splits in (("20 splits", 20), ("nothing set", "auto")):
@@ -37,14 +91,14 @@ def races(data):
         yield Race(
             f"evaluate, every figure with its interval, {size}: 1M",
             lambda model=model: gt.evaluate(model, X, y).figures,
-            "scikit-learn's AUC, log loss and Brier score",
+            _METRICS,
             partial(_figures, model, X, y),
             must=2,
         )
         yield Race(
             f"drift with outcomes, {size}: 1M",
             partial(gt.drift, model, X, y),
-            "optbinning's ScorecardMonitoring",
-            _monitoring(model.tree_, X_old, y_old, X, y),
+            _MONITORING,
+            partial(_monitoring(model.tree_, X_old, y_old), X, y),
             must=5,
         )

@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -50,6 +51,11 @@ def random_tree(form, seed=0, n_splits=20, *, awkward=False, chain=False, kinds=
     The seed also cycles through either positive class, two thresholds and the types of label.
     `awkward` takes names, levels and labels from `AWKWARD`; `chain` makes it `n_splits` deep.
     """
+    return _random_tree(form, seed, n_splits, awkward, chain, frozenset(kinds))
+
+
+@cache
+def _random_tree(form, seed, n_splits, awkward, chain, kinds):
     link, alternating, n_classes = FORMS[form]
     rng = np.random.default_rng([seed, n_splits, list(FORMS).index(form)])
     schema = _schema(rng, [kind for kind in _KINDS if kind in kinds], awkward)

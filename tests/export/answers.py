@@ -1,7 +1,6 @@
 """What the tests of every engine share: the comparison with `predict`, and telling trees."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -56,7 +55,6 @@ def _plain(name, columns):
     return name.removesuffix("_2") if name.removesuffix("_2") in columns else name
 
 
-@cache
 def large_tree(form, chain):
     return random_tree(form, 2, 2000, chain=chain, kinds=[Kind.NUMBER] if chain else list(Kind))
 
