@@ -1,6 +1,5 @@
 """A model's tables of bands as a reader gets them: in order, with their training rows."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from glasstree.kernels.arrays import Floats
 from glasstree.model.amounts import training_outcomes
 from glasstree.model.bands import BandTable
+from glasstree.model.from_zero import FromZero
 from glasstree.model.importance import table_importances
 from glasstree.model.links import LogOdds
 from glasstree.model.profile import Counts
@@ -54,7 +54,7 @@ def card_of(tree: Tree) -> Card:
     tables, steps = tree.band_tables, node_steps(tree)
     start, values = steps[0], [table.values for table in tables]
     if is_bedside(tree):
-        start, values = from_zero(tables, steps)
+        start, values = FromZero(tree).by_table(steps)
     elif steps.shape[1] == 2:
         positive = [tree.target.positive]
         start, values = start[positive], [own[:, positive] for own in values]
@@ -94,24 +94,8 @@ def with_blanks_lifted(tree: Tree) -> Tree:
             lift = min(max(np.rint(mean), min(bands) + 1), max(bands)) - blank
             values[2 * passing[0] + 1 : 2 * passing[0] + 3] -= lift
             values[splits.parent[passing[0]]] += lift
-    start, (intercept, slope) = from_zero(tree.band_tables, values)[0][0], tree.point_scale
+    start, (intercept, slope) = FromZero(tree).shifted(values)[0][0], tree.point_scale
     values[0] -= start
     return replace(
         tree, values=values, point_scale=LogOdds(float(intercept + slope * start), slope)
     )
-
-
-def from_zero(tables: Sequence[BandTable], values: Floats) -> tuple[Floats, list[Floats]]:
-    """The start and each table's bands, for node `values`, when each table's lowest band is 0.
-
-    What a table gives up goes to the node that it hangs under, so that no total changes.
-    """
-    values, bands = values.copy(), dict[int, Floats]()
-    for at in np.argsort([-len(table.banding.within) for table in tables]).tolist():
-        table = tables[at]
-        bands[at] = table.reaches @ values[table.nodes]
-        if table.entry is not None:
-            lowest = bands[at].min(axis=0)
-            bands[at] -= lowest
-            values[table.entry] += lowest
-    return values[0], [bands[at] for at in range(len(tables))]

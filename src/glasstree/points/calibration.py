@@ -7,20 +7,21 @@ undo the model's shrinkage, and have no solution where the totals part the class
 import numpy as np
 
 from glasstree.kernels.arrays import Floats
-from glasstree.model.card import from_zero
+from glasstree.model.from_zero import FromZero
 from glasstree.model.links import Link, LogOdds
 from glasstree.model.tree import Tree
 from glasstree.shards.seam import Shard, Shards
 
 # A trial step of the fit may go far astray, and its loss must stay finite.
 _FARTHEST = 100
+_MAX_STEPS, _SMALL_GAIN = 100, 1e-14
 
 
 def nearest_lines(
     tree: Tree, choices: Floats, starts: list[LogOdds], shards: Shards[Shard]
 ) -> list[tuple[LogOdds, float]]:
     """The line and its log loss for each choice of points (nodes × choices; no total under 0)."""
-    highest = sum(bands.max(axis=0) for bands in from_zero(tree.band_tables, choices)[1])
+    highest = sum(bands.max(axis=0) for bands in FromZero(tree).by_table(choices)[1])
     sums = shards.sum(_by_total, tree, choices, int(np.max(highest)) + 1)
     return [_fitted(start, tree.link, *own) for start, own in zip(starts, sums, strict=True)]
 
@@ -43,16 +44,25 @@ def _mean_and_area(link: Link, scores: Floats) -> tuple[Floats, Floats]:
 
 
 def _fitted(start: LogOdds, link: Link, weights: Floats, expected: Floats) -> tuple[LogOdds, float]:
-    from scipy.optimize import minimize
+    """By Newton's method. The slope stays above 0, so that more points are always more risk."""
+    design, least = np.vander(np.arange(len(weights)), 2, True), [-np.inf, start.slope / 100]
 
-    totals = np.arange(len(weights))
-
-    def loss(line: Floats) -> tuple[float, Floats]:
-        scores = line[0] + line[1] * totals
+    def at(line: Floats) -> tuple[float, Floats]:
+        scores = design @ line
         means, areas = _mean_and_area(link, scores)
-        excess = weights * means - expected
-        return weights @ areas - expected @ scores, np.array([excess.sum(), excess @ totals])
+        return float(weights @ areas - expected @ scores), means
 
-    bounds = [(None, None), (start.slope / 100, None)]
-    found = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12)
-    return LogOdds(*(float(f"{term:.4g}") for term in found.x)), float(found.fun)  # As printed.
+    line = np.array(start)
+    loss, means = at(line)
+    for _ in range(_MAX_STEPS):
+        gradient = (weights * means - expected) @ design
+        curvatures = weights * means * (1 if link is Link.LOG else 1 - means)
+        step = np.linalg.lstsq((design.T * curvatures) @ design, gradient, rcond=None)[0]
+        while step @ gradient > _SMALL_GAIN * weights.sum():
+            if (found := at(moved := np.maximum(line - step, least)))[0] < loss:
+                break
+            step /= 2
+        else:
+            break
+        line, (loss, means) = moved, found
+    return LogOdds(*(float(f"{term:.4g}") for term in line)), loss  # As printed.

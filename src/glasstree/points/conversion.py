@@ -11,7 +11,7 @@ from glasstree.errors import GlasstreeError, option
 from glasstree.explain.scorecard import Scorecard, check_has_log_odds, check_positive_named
 from glasstree.kernels.arrays import Floats
 from glasstree.losses import surrogate_for
-from glasstree.model.card import from_zero
+from glasstree.model.from_zero import FromZero
 from glasstree.model.links import Link, LogOdds
 from glasstree.model.tree import Tree
 from glasstree.points.calibration import nearest_lines
@@ -131,7 +131,7 @@ def _bedside(tree: Tree, search: Search, shards: Shards[Shard]) -> Tree:
     """On the scale that keeps the probabilities best, with a total of 0 for the lowest bands."""
     found = list(search.on_several_scales())
     choices = np.column_stack([points for points, _ in found])
-    choices[0] -= from_zero(tree.band_tables, choices)[0]
+    choices[0] -= FromZero(tree).shifted(choices)[0]
     starts = [
         LogOdds(search.intercept(points, slope), slope)
         for points, (_, slope) in zip(choices.T, found, strict=True)

@@ -12,7 +12,7 @@ import numpy as np
 from glasstree.explain.effects import against_average
 from glasstree.kernels.arrays import Bools, Floats
 from glasstree.model.bands import BandTable
-from glasstree.model.card import from_zero
+from glasstree.model.from_zero import FromZero
 from glasstree.model.monotone import least_jumps
 from glasstree.model.splits import Branch, Test
 from glasstree.model.tree import Tree
@@ -32,7 +32,8 @@ class Search:
         self._shares = hessian[0] / max(hessian[0, 0], 1e-300)
         effects = np.vstack([0 * hessian[0], *against_average(tree, np.eye(tree.n_nodes))])
         self._metric = hessian - np.outer(hessian[0], self._shares) + _ONE_ROW * effects.T @ effects
-        self._parted = [_parts_blanks(tree, table) for table in tree.band_tables]
+        self._parted = np.array([_parts_blanks(tree, table) for table in tree.band_tables], bool)
+        self._from_zero = FromZero(tree)
         ends = tree.is_leaf[1::2] & tree.is_leaf[2::2]
         self._steps = (ends * np.sign(self._goal[2::2] - self._goal[1::2]))[:, None]
         self._moves = _moves(tree)
@@ -56,8 +57,7 @@ class Search:
     def on_several_scales(self) -> Iterator[tuple[Floats, float]]:
         """Points and their slope. A finer scale parts the weak bands, and caps the strong ones."""
         assert self._most
-        tables = from_zero(self._tree.band_tables, self._tree.values)[1]
-        widest, known = max((own.max() for own in tables), default=0) or 1.0, None
+        widest, known = self._from_zero.shifted(self._tree.values)[1].max(initial=0) or 1.0, None
         for slope in (widest / self._most / _STRETCHES).tolist():
             points = self.on_scale(slope, known)
             if known is None or (points != known).any():
@@ -89,12 +89,13 @@ class Search:
         allowed = (self._steps * (values[2::2] - values[1::2]) >= 0).all(axis=0)
         for jumps in least_jumps(tree, values).values():
             allowed &= jumps >= 0
-        if self._most:
-            tables = tree.band_tables
-            for parts, bands in zip(self._parted, from_zero(tables, values)[1], strict=True):
-                allowed &= ((bands >= 0) & (bands <= self._most)).all(axis=0)
-                if parts:
-                    allowed &= (bands[-1] > bands[:-1].min(axis=0)) | ~bands.any(axis=0)
+        if self._most and tree.n_splits:
+            bands, starts = self._from_zero.shifted(values)[1], self._from_zero.starts
+            allowed &= ((bands >= 0) & (bands <= self._most)).all(axis=0)
+            # A blank, which is each table's last band, must not be as low as the lowest.
+            blanks = bands[np.append(starts[1:], len(bands)) - 1]
+            is_flat = np.maximum.reduceat(bands, starts) == 0
+            allowed &= ((blanks > 0) | is_flat)[self._parted].all(axis=0)
         return np.asarray(allowed)
 
 
