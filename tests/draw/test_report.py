@@ -84,7 +84,7 @@ def test_held_out_figures_are_scikit_learns(page, tmp_path):
     own = table_with(text, "cut-off")["over 50% the model's"]
     assert own[1:4] == [str(caught), str(missed), str(alarms)]
     assert "From 269 held-out rows." in text
-    assert "flatter" not in text
+    assert "optimistic" not in text
     gt.save(MODEL, file := tmp_path / "model.json")
     assert hashlib.sha256(file.read_bytes()).hexdigest() in text
 

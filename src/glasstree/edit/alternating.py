@@ -14,7 +14,7 @@ from glasstree.model.splits import Branch, Split, Test
 
 def set_bands(draft: Draft, banding: Banding, rows: Floats) -> None:
     """In place of every splitter on the column: one for each cut or group, each special code and
-    the blanks. They hang side by side, so the ridge draws neighbouring bands together.
+    the blanks. They all hang under the root, so the ridge shrinks the steps between bands.
     """
     place, column, n_amounts = banding.place, banding.column, len(banding.examples)
     least = fewest_rows(len(draft.shard.y))

@@ -1,4 +1,4 @@
-"""A tree whose conditions are being changed. Its values and counts are put right afterwards."""
+"""A tree whose conditions are being changed. Its values and counts are refitted afterwards."""
 
 from dataclasses import replace
 
@@ -76,7 +76,7 @@ class Draft(EditableTree):
         self.move(replace(rewired, parent=numbers[rewired.parent]))
 
     def one_step(self, node: int, condition: Region) -> Step:
-        """The splitter that tests `condition` under `node`, if it parts the rows there."""
+        """The splitter that tests `condition` under `node`, if it divides the rows there."""
         schema, start = self.tree.schema, node_regions(self.tree)[node]
         steps, rows = steps_to(schema, start, condition), self.meets(start)
         if len(steps) > 1:
@@ -86,7 +86,7 @@ class Draft(EditableTree):
             )
         if not steps or not 0 < (rows & self.follows(steps[0])).sum() < rows.sum():
             raise GlasstreeError(
-                f"The condition {self.text(condition)} does not part the rows of the node "
+                f"The condition {self.text(condition)} does not divide the rows of the node "
                 f"{self.text(start)}: one branch would be empty."
             )
         return steps[0]

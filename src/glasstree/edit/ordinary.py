@@ -61,6 +61,6 @@ def add_rule(draft: Draft, rule: Region) -> None:
                 node, rows = draft.hang(step, node), kept
     if draft.tree is tree and np.isin(leaves[inside], leaves[counts & ~inside]).any():
         raise GlasstreeError(
-            f"The rule {draft.text(rule)} parts no leaf into two of {least} rows or more. "
+            f"The rule {draft.text(rule)} divides no leaf into two of {least} rows or more. "
             "Choose a wider rule, or prune the tree first."
         )

@@ -13,9 +13,9 @@ from glasstree.model.tree import Tree
 from glasstree.model.wording import conditions_text
 from glasstree.prune.nodes import numbered
 
-#: What gets through in each column that is restricted, in its `plain` form.
+#: The allowed values of each restricted column, in its `plain` form.
 Region = dict[int, Allowed]
-#: A splitter that hangs nowhere yet, and the branch to follow.
+#: A splitter with no parent yet, and the branch to follow.
 Step = tuple[Split, Branch]
 
 

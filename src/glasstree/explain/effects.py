@@ -186,8 +186,8 @@ def _whole(effects: Floats, most_terms: int) -> Ints:
 def against_average(tree: Tree, values: Floats) -> list[Floats]:
     """For each table, what each band leads to on average, less the average at its splitters.
 
-    A plain value would mislead. What two branches add alike is due to the condition above them,
-    and a row is also set back by a bonus that most others get and it does not.
+    The raw values would mislead. What both branches add is due to the condition above them, and a
+    value of 0 counts against a row if most other rows get a bonus.
     """
     expected = values.copy()
     rows, averages = tree.untilted_rows, np.zeros((tree.n_splits, expected.shape[1]))

@@ -15,7 +15,7 @@ class Allowed(NamedTuple):
     high: float | None = None
     levels: frozenset[int] | None = None
     present: bool = True
-    """False if no amount or level will do, but only a missing value or a special code."""
+    """False if only a missing value or a special code meets it."""
     missing: bool = True
     special: frozenset[int] = _NO_CODES
     """Positions in the column's special codes."""
@@ -42,7 +42,7 @@ class Allowed(NamedTuple):
         )
 
     def takes(self, value: float) -> bool:
-        """Whether an amount, or the position of a level, gets through."""
+        """Whether a number, or the position of a level, meets it."""
         return (
             self.present
             and (self.low is None or self.low <= value)
@@ -52,7 +52,7 @@ class Allowed(NamedTuple):
 
     @property
     def takes_a_value(self) -> bool:
-        """Whether any amount or level gets through."""
+        """Whether any number or level meets it."""
         crossed = self.low is not None and self.high is not None and self.low >= self.high
         return self.present and not crossed and self.levels != frozenset()
 

@@ -80,7 +80,7 @@ class Banding:
         sets: Iterable[Allowed],
         within: tuple[Condition, ...] = (),
     ) -> "Banding":
-        """The fewest bands that leave each of `sets` a union of some."""
+        """The fewest bands such that each of `sets` is a union of bands."""
         if not column.kind.has_levels:
             cuts = {cut for allowed in sets for cut in allowed[:2] if cut is not None}
             return cls(place, column, tuple(sorted(cuts)), (), within)
@@ -101,7 +101,7 @@ class Banding:
 
     @cached_property
     def examples(self) -> list[float]:
-        """The lowest amount or level of each band that has any."""
+        """The lowest value of each range, or the first level of each group."""
         if not self.column.kind.has_levels:
             return [-np.inf, *self.cuts]
         lowest: dict[int, int] = {}
@@ -141,7 +141,7 @@ class Banding:
         return np.concatenate([amounts, np.arange(len(coarser.examples), len(coarser))])
 
     def locate(self, values: Floats) -> Array:
-        """The band of each encoded value, whatever `within` asks. The type holds `len(self)`."""
+        """The band of each encoded value, ignoring `within`. The dtype can hold `len(self)`."""
         return self._locate(values, blanks_in(self.column, values))
 
     def _locate(self, values: Floats, blanks: Bools | None) -> Array:

@@ -24,7 +24,7 @@ class Band(NamedTuple):
     value: Floats
     """What it adds to each output."""
     splitters: tuple[int, ...]
-    """Those that set it apart, from 0. Each splitter is named by one band."""
+    """Those that create it, numbered from 0. Each splitter is listed with one band."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class BandTable:
     meets_blanks: list[bool]
     """For each splitter, whether a blank comes to it."""
     entry: int | None
-    """A node that just the rows within the table's conditions reach, if there is one."""
+    """The node reached by exactly the rows that meet the table's conditions, if there is one."""
 
     @cached_property
     def reaches(self) -> Floats:
@@ -104,7 +104,7 @@ def band_tables(tree: Tree) -> list[BandTable]:
 
 
 def whole_bandings(tree: Tree, most: int | None = None) -> list[Banding]:
-    """Each tested column by all its conditions wherever they stand, or by the `most` highest."""
+    """Each tested column, cut by all its splitters or by the `most` nearest the root."""
     columns, sets = _tested_columns(tree), defaultdict[int, list[Allowed]](list)
     splits = tree.splits
     if most is not None:
@@ -117,7 +117,7 @@ def whole_bandings(tree: Tree, most: int | None = None) -> list[Banding]:
 
 
 def node_conditions(tree: Tree) -> list[dict[int, Allowed]]:
-    """For each node, the values of each column on the way that get there."""
+    """For each node, the values that reach it, for each column tested on its path."""
     paths: list[dict[int, Allowed]] = [{}]
     columns = _tested_columns(tree)
     for split in tree.splits:

@@ -1,4 +1,4 @@
-"""A model's tables of bands as a reader gets them: in order, with their training rows."""
+"""A model's tables of bands as they are printed: in order, with their training rows."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -77,7 +77,7 @@ def _of_all_rows(tree: Tree) -> Counts:
 
 
 def with_blanks_lifted(tree: Tree) -> Tree:
-    """A bedside score after a change, in which again no blank is as low as the lowest band.
+    """Restore the rule of a bedside score that a blank scores above the lowest band.
 
     Such a blank gets about its table's average. Any other tree is returned as it is.
     """

@@ -1,4 +1,4 @@
-"""Runs missing and special codes for the traversal kernels, which know only numbers and NaN."""
+"""Translates missing and special codes for the kernels, which know only numbers and NaN."""
 
 from dataclasses import dataclass, replace
 

@@ -19,7 +19,7 @@ NOTHING = Allowed(present=False, missing=False)
 
 
 def plain(column: Column, allowed: Allowed) -> Allowed:
-    """One form for all the ways to allow the same values, so that `==` compares them."""
+    """A canonical form, so that conditions that allow the same values compare equal."""
     if column.kind.is_temporal:  # Its values are whole microseconds.
         low, high = (end and float(math.ceil(end)) for end in allowed[:2])
         allowed = allowed._replace(low=low, high=high)

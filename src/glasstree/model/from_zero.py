@@ -25,7 +25,7 @@ class FromZero:
                 self._entries[table.entry, at] = 1
         depths = np.array([len(table.banding.within) for table in tables])
         self._deepest_first = [(depths == depth)[:, None] for depth in np.unique(depths)[::-1]]
-        self._has_entry = self._entries.any(axis=0)[:, None]
+        self._has_entry = self._entries.sum(axis=0)[:, None]
 
     def shifted(self, values: Floats) -> tuple[Floats, Floats]:
         """The start and the bands of all tables, for `values` of nodes × any alternatives."""

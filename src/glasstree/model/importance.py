@@ -1,4 +1,4 @@
-"""How much of a tree's work each column does."""
+"""The importance of each column, and of each table of bands."""
 
 from collections.abc import Sequence
 
@@ -23,8 +23,8 @@ def column_importances(tree: Tree) -> Floats:
 def table_importances(tree: Tree, values: Sequence[Floats]) -> Floats:
     """In proportion to the spread of each table's `values` among its training rows.
 
-    Small steps that all go one way make a wide table, which the sum over its splitters misses.
-    That sum serves only where the bands were not counted.
+    A sum over its splitters would understate a table of many small steps in one direction, so that
+    is used only where the bands were not counted.
     """
     unit, spreads = max((np.abs(own).max() for own in values), default=0) or 1, []
     for table, own in zip(tree.band_tables, values, strict=True):

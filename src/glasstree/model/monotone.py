@@ -1,4 +1,4 @@
-"""Whether a tree keeps the directions that it declares."""
+"""Whether a tree meets its monotone constraints."""
 
 import numpy as np
 
@@ -16,10 +16,10 @@ _MOST_DOUBTS, _ROWS_A_DOUBT = 50, 256
 
 
 def least_jumps(tree: Tree, values: Floats) -> dict[int, Floats]:
-    """For each cut of a monotone column, a floor under what crossing it adds in its direction.
+    """For each cut of a monotone column, a lower bound on the step in the required direction.
 
-    `values` are nodes × any number of alternatives. Crossing swaps all that lies under one branch
-    for all that lies under the other, so no floor below 0 proves that the directions hold.
+    `values` are nodes × any number of alternatives. Crossing swaps the subtree of one branch for
+    that of the other. If no bound is below 0, the constraints hold.
     """
     directions, splits, jumps = dict(tree.monotone), tree.splits, {}
     least, most = values.copy(), values.copy()
@@ -39,7 +39,7 @@ def least_jumps(tree: Tree, values: Floats) -> dict[int, Floats]:
 def broken_cut(tree: Tree) -> int | None:
     """A splitter at whose threshold some row's score moves against its column's direction.
 
-    Where the floor proves nothing, rows under the splitter are tried on both sides of its cut.
+    Where the bound is inconclusive, rows under the splitter are tried on both sides of its cut.
     """
     sign = np.sign(tree.log_odds.slope) if tree.log_odds else 1
     values = sign * main_score(tree.target, tree.values)[:, None]

@@ -1,4 +1,4 @@
-"""A tree's splitters: where each hangs and what it tests."""
+"""A tree's splitters: the parent node of each, and its test."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
 """The line from a total of points to the log-odds, or to the log of the hazard.
 
 It is a regression on the total, fitted to the model's predictions. One fitted to the labels would
-undo the model's shrinkage, and have no solution where the totals part the classes.
+undo the model's shrinkage, and have no solution where the totals separate the classes.
 """
 
 import numpy as np

@@ -19,7 +19,7 @@ from glasstree.model.tree import Tree
 
 # Each band counts as if it had one more row at even odds. That holds those without rows in place.
 _ONE_ROW = 0.25
-# The scales tried give the strongest table, were it not capped, these multiples of the most points.
+# The range of the strongest table, before capping, is tried at these multiples of `max_points`.
 _STRETCHES = np.geomspace(0.6, 4, 24)
 _PAIRS_TRIED = 64
 
@@ -55,7 +55,7 @@ class Search:
         return np.asarray(sign * points)
 
     def on_several_scales(self) -> Iterator[tuple[Floats, float]]:
-        """Points and their slope. A finer scale parts the weak bands, and caps the strong ones."""
+        """Points and their slope. A finer scale separates weak bands, and caps strong ones."""
         assert self._most
         widest, known = self._from_zero.shifted(self._tree.values)[1].max(initial=0) or 1.0, None
         for slope in (widest / self._most / _STRETCHES).tolist():

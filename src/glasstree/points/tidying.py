@@ -10,7 +10,7 @@ from glasstree.model.tree import Tree
 
 
 def blanks_apart(tree: Tree) -> Tree:
-    """Blanks take neither branch where none goes on below, so that they can get other points."""
+    """Blanks that follow a branch to a leaf take neither, so that they can get their own points."""
     splits, values, missing = tree.splits, tree.values.copy(), tree.splits.missing.copy()
     for s in np.flatnonzero((missing != Branch.NEITHER) & (splits.test != Test.IS_MISSING))[::-1]:
         if tree.is_leaf[taken := 2 * s + 1 + missing[s]]:

@@ -26,7 +26,7 @@ Sums = TypeVar("Sums", Cells, Moments)
 
 
 class Calibration(NamedTuple):
-    """What to set against what, in bands of the cells."""
+    """What a calibration table compares in each band of predictions."""
 
     scores: Floats
     """Each cell's prediction, by which the bands are cut."""

@@ -1,4 +1,4 @@
-"""Whether probabilities mean what they say: logistic regression on their log-odds (Cox, 1958)."""
+"""Calibration slope and intercept: a logistic regression on the predicted log-odds (Cox, 1958)."""
 
 import numpy as np
 

@@ -62,10 +62,10 @@ class Estimate:
     gradient: Floats
     """How the value moves with each of the sums."""
     basis: Floats
-    """The gradient of the share of the rows that it rests on, which tells how many those are."""
+    """The gradient of the share of the rows that it uses, from which their number follows."""
     scale: Scale = unbounded
     doubt: float = 0.0
-    """Variance that the gradient cannot show, as of a share of no rows."""
+    """Variance beyond that from the gradient, as when a share is exactly 0 or 1."""
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         gradient, doubt = self.gradient - other.gradient, self.doubt + other.doubt

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # A fit on fewer rows is nearly all Python, which a second thread only slows down.
 _WORTH_TWO_FITS = 2_000
 
-#: Hears the name of each step.
+#: Is called with the name of each step.
 Say = Callable[[str], None]
 
 
@@ -140,7 +140,7 @@ class _Procedure:
     points: "PointScale | None" = None
 
     def fitted(self, training: Training) -> Any:
-        """A copy of the fitter, whose own validation looks only forward too."""
+        """A copy of the fitter, whose own validation also uses only earlier rows."""
         fitter = replace(self.fitter)
         if training.is_timed and hasattr(fitter, "cv"):
             folds = time_folds(training.shards, FOLDS)

@@ -30,7 +30,7 @@ def giveaways(table: Table, columns: Iterable[int], y: Array, has_classes: bool)
         return []
 
     def left(column: int) -> float:
-        """How much the target differs between neighbours, as a share of what chance gives."""
+        """How much the target differs between neighbours, relative to a random order."""
         values = table.column(column)
         order = np.argsort(values, kind="stable")
         steps, ordered = np.diff(ranks[order]), values[order]

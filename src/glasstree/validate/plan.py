@@ -21,8 +21,8 @@ from glasstree.shards.weights import row_count
 FOLDS = 5
 #: Above this many rows, one fold measures closely enough.
 LARGE = 20_000
-# The luck of the deal shrinks with the rows held out in all, so folds are dealt until there are
-# this many.
+# The noise from the choice of folds falls with the total of held-out rows, so cross-validation is
+# repeated until that total is this large.
 _ENOUGH_ROWS = 2_000
 
 

@@ -1,4 +1,4 @@
-"""Whether rows resemble the next ones, so that a random fold is held out from its own likeness."""
+"""Whether neighbouring rows are correlated, in which case random folds are optimistic."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _ALIKE = 0.7
 
 
 def neighbours_are_alike(training: Training, columns: list[int]) -> bool:
-    """The target must run on, and several columns with it.
+    """The target and several columns must all be autocorrelated.
 
     Sorting independent rows by the target or by one column does not do that: within a run of one
     target the columns still jump about, and all but one of them do under the other sort.

@@ -40,14 +40,15 @@ def warn_of_faults(training: Training, columns: list[int]) -> None:
     is_divided = training.is_timed or training.is_grouped or are_counts
     if not is_divided and neighbours_are_alike(training, columns):
         warn(
-            "Neighbouring rows are alike, as in a table in time order, so random folds flatter "
-            f"the model. To validate on later rows, pass {option('time=', '--time COLUMN')}. "
+            "Neighbouring rows are alike, as in a table in time order, so random folds give "
+            "optimistic figures. "
+            f"To validate on later rows, pass {option('time=', '--time COLUMN')}. "
             f"For rows that belong together, pass {option('groups=', '--group COLUMN')}."
         )
     if not is_divided and (added := column_hiding_copies(training, columns)) is not None:
         warn(
             f"Many rows are copies of others but for column {schema.names[added]!r}, as after a "
-            "join, so random folds flatter the model. Leave that column out"
+            "join, so random folds give optimistic figures. Leave that column out"
             f"{option('', ' with --ignore')}, or pass {option('groups=', '--group COLUMN')} to "
             "keep each case's rows together."
         )

@@ -33,12 +33,12 @@ _SMALL_SEGMENTS = f"(segments under {FEWEST_ROWS} rows)"
 
 _ADJECTIVES = {"training": "training ", "held_out": "held-out "}
 _CAUTIONS = {
-    "training": "The model was fitted on these rows, so the figures flatter it. "
+    "training": "The model was fitted on these rows, so the figures are optimistic. "
     "Measure it on other rows before relying on them.",
     "unknown": "This report was not told whether the model was fitted on these rows. "
-    "If it was, the figures flatter it.",
-    "alike": "These rows fall into the tree in just the same numbers as its training rows did, so "
-    "they are probably the same rows, and the figures flatter the model.",
+    "If it was, the figures are optimistic.",
+    "alike": "These rows reach each node in the same numbers as the training rows did, so "
+    "they are probably the same rows, and the figures are optimistic.",
 }
 
 

@@ -6,6 +6,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 import numpy as np
 
 from glasstree.kernels.arrays import Floats
+from glasstree.model.router import alike
 
 #: No text and no amount on the page rests on fewer rows.
 FEWEST_ROWS = 5
@@ -33,12 +34,13 @@ class Spread:
     @classmethod
     def of(cls, values: Floats, weights: Floats, *terms: Floats) -> "Spread":
         kept = np.isfinite(values) & (weights > 0)
-        sums = np.column_stack([np.ones(len(values)), weights, *(weights * own for own in terms)])
-        return cls._pooled(np.asarray(values[kept] + 0.0, np.float64), sums[kept], 0)
+        rows = slice(None) if kept.all() else kept
+        sums = [np.ones(len(values)), weights, *(weights * own for own in terms)]
+        return cls._pooled(np.add(values[rows], 0.0, dtype=np.float64), [s[rows] for s in sums], 0)
 
     def __add__(self, other: "Spread") -> "Spread":
         values, sums = np.append(self.values, other.values), np.vstack([self.sums, other.sums])
-        return self._pooled(values, sums, max(self.lost_bits, other.lost_bits))
+        return self._pooled(values, list(sums.T), max(self.lost_bits, other.lost_bits))
 
     def usual(self, unit: float = 0) -> tuple[float, float, float] | None:
         """The middle 98% and the median between, in round numbers and whole `unit`s.
@@ -76,13 +78,14 @@ class Spread:
         return np.asarray(np.add.reduceat(self.sums, starts))
 
     @classmethod
-    def _pooled(cls, values: Floats, sums: Floats, lost_bits: int) -> "Spread":
+    def _pooled(cls, values: Floats, sums: list[Floats], lost_bits: int) -> "Spread":
         bits = values.view(np.uint64)
-        distinct = np.unique(bits >> lost_bits << lost_bits)
-        if len(distinct) > _MOST_VALUES:
-            gaps = np.sort(distinct[1:] ^ distinct[:-1])
-            lost_bits = int(gaps[-_MOST_VALUES]).bit_length()
-        cut = (bits >> lost_bits << lost_bits).view(np.float64)
-        values, places = np.unique(cut, return_inverse=True)
-        pooled = [np.bincount(places, own, len(values)) for own in sums.T]
-        return cls(values, np.array(pooled, np.float64).T, lost_bits)
+        ranked = np.sort(bits) >> lost_bits << lost_bits
+        gaps = ranked[1:] ^ ranked[:-1]
+        if np.count_nonzero(gaps) >= _MOST_VALUES:
+            lost_bits = int(np.partition(gaps, -_MOST_VALUES)[-_MOST_VALUES]).bit_length()
+        cut = bits >> lost_bits << lost_bits
+        places, firsts = alike(cut[:, None])
+        order = np.argsort(values := cut.take(firsts).view(np.float64), kind="stable")
+        pooled = [np.bincount(places, own, len(values)) for own in sums]
+        return cls(values[order], np.array(pooled, np.float64).T[order], lost_bits)
