@@ -29,11 +29,12 @@ class Amounts:
 
     def spread(self, rows: Ints) -> Floats:
         """Some rows with an amount for every channel."""
-        if self.values.shape[1] > 1:
-            return self.values[rows]
-        spread = np.zeros((len(rows), self.channels))
-        spread[np.arange(len(rows)), self.labels[rows]] = self.values[rows, 0]
-        return spread
+        values = self.values.take(rows, axis=0)
+        if values.shape[1] > 1:
+            return values
+        spread = np.zeros(len(rows) * self.channels)
+        spread[np.arange(0, len(spread), self.channels) + self.labels.take(rows)] = values[:, 0]
+        return spread.reshape(-1, self.channels)
 
 
 class Codes(ABC):

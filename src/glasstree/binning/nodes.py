@@ -81,14 +81,16 @@ class NodeRows:
         ranges, bins = self.ranges.take(cuts["node"], 0), self.codes.bins
         starts, self._seen = _starts(ranges), {}
         branches = self._by_bin(cuts, ranges, starts)
-        if starts[-1] > FITS_IN_CACHE:
+        if len(self.shard.y) > FITS_IN_CACHE:
             for k in np.flatnonzero(np.diff(starts) > FITS_IN_CACHE // 8).tolist():
                 self._seen[cuts["node"].item(k)] = cuts[k], branches[starts[k] : starts[k + 1]]
         _, owners, rows, values = self._undecided(cuts, ranges, starts, branches)
         base = bins.offsets[cuts["column"]]
         above = np.where(cuts["first"] > 0, bins.edges[base + cuts["first"] - 1], np.nan)
         inside = (values <= bins.edges[base + cuts["last"]][owners]) & ~(values <= above[owners])
-        return Window.of(owners[inside], values[inside], self.amounts.spread(rows[inside]))
+        if not inside.all():
+            owners, values, rows = owners[inside], values[inside], rows[inside]
+        return Window.of(owners, values, self.amounts.spread(rows))
 
     def split(self, cuts: Array, keep_parents: bool = False) -> None:
         """Add the two branches of each cut. They take over their node's range unless it is kept."""
@@ -113,14 +115,15 @@ class NodeRows:
         self.ranges = np.concatenate([self.ranges, children])
 
     def _copied(self, ranges: Ints) -> Ints:
-        starts = _starts(ranges) + self.ranges[:, 1].max()
-        if starts[-1] > len(self.rows):
+        copies, stop = np.empty_like(ranges), int(self.ranges[:, 1].max())
+        if (needed := stop + _starts(ranges).item(-1)) > len(self.rows):
             # In place, or the rows would for a moment be held twice. No view of them is kept.
-            self.rows = np.require(self.rows, requirements="O")
-            self.rows.resize(starts[-1], refcheck=False)
-        for (start, stop), into in zip(ranges.tolist(), starts.tolist(), strict=False):
-            self.rows[into : into + stop - start] = self.rows[start:stop]
-        return np.column_stack([starts[:-1], starts[1:]])
+            self.rows = self.rows if self.rows.flags.owndata else self.rows.copy()
+            self.rows.resize(needed, refcheck=False)
+        for k, (first, last) in enumerate(ranges.tolist()):
+            copies[k] = start, stop = stop, stop + last - first
+            self.rows[start:stop] = self.rows[first:last]
+        return copies
 
     def _by_bin(self, cuts: Array, ranges: Ints, starts: Ints) -> Array:
         """The branch that each row of each range takes at its cut, as far as the bins can tell."""

@@ -40,28 +40,36 @@ def sharpen(
 
 
 def rescan(
-    found: Found, window: Window, pivots: Floats, scanner: Scanner, ridges: Floats | None = None
+    found: Found,
+    window: Window,
+    pivots: Floats | None,
+    scanner: Scanner,
+    ridges: Floats | None = None,
 ) -> Frame:
-    """Move each cut, now just above its pivot, to the best gap in its window.
+    """Move each cut, now just above its pivot or else below its window, to the best gap in that.
 
     Returns where to look next: the buckets on either side, unless each holds a single value.
     """
     counts = np.bincount(window.owners, minlength=len(found))
-    active = np.flatnonzero(counts)
-    ends = np.cumsum(counts)[active]
-    starts, order = ends - counts[active], np.arange(len(active))
+    active = counts.nonzero()[0]
+    ends = counts.cumsum()[active]
+    starts, channels = ends - counts[active], scanner.channels
     # A histogram per cut: its buckets, with all smaller and all larger values added to the
     # outermost ones, and then the missing values.
-    sums, buckets = found.sums[active], window.sums[:, : scanner.channels]
-    on_left = (window.most <= pivots[window.owners])[:, None]
-    before = sums[:, LEFT] - np.add.reduceat(buckets * on_left, starts)
+    sums, buckets = found.sums.take(active, 0), window.sums[:, :channels]
+    before = sums[:, LEFT]
+    if pivots is not None:
+        before = before - np.add.reduceat(
+            buckets * (window.most <= pivots[window.owners])[:, None], starts
+        )
     after = sums[:, TOTAL] - sums[:, ABSENT] - before - np.add.reduceat(buckets, starts)
-    histogram = np.empty((len(buckets) + len(active), scanner.channels))
-    histogram[np.arange(len(buckets)) + np.repeat(order, counts[active])] = buckets
-    histogram[starts + order] += before
-    histogram[ends + order - 1] += after
-    histogram[ends + order] = sums[:, ABSENT]
-    offsets = np.concatenate([[0], ends + order + 1])
+    offsets = np.zeros(len(active) + 1, np.int64)
+    offsets[1:] = ends + np.arange(1, len(offsets))
+    sources = np.arange(offsets[-1]) - np.arange(len(active)).repeat(counts[active] + 1)
+    histogram = buckets.take(sources, axis=0, mode="clip")
+    histogram[offsets[:-1]] += before
+    histogram[offsets[1:] - 2] += after
+    histogram[offsets[1:] - 1] = sums[:, ABSENT]
     columns = scanner.columns.take(found.cuts["column"][active])
     columns["zero"] = 0
     finer = replace(scanner, offsets=offsets, columns=columns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,9 +46,9 @@ def thresholds_between(
     low: Floats, high: Floats, columns: Ints, schema: Schema, place: Place = short_decimals
 ) -> Floats:
     thresholds = place(low, high)
-    for column in [] if schema.all_numbers else np.unique(columns).tolist():
-        kind, own = schema.columns[column].kind, columns == column
-        if kind is not Kind.NUMBER:
+    for column in () if schema.all_numbers else set(columns.tolist()):
+        if (kind := schema.columns[column].kind) is not Kind.NUMBER:
+            own = columns == column
             thresholds[own] = _whole_thresholds(kind, low[own], high[own])
     return thresholds
 
@@ -64,9 +65,13 @@ def splits_of(
     numeric = np.flatnonzero(cuts["test"] == Test.BELOW.value)
     gaps = cuts["low"][numeric], cuts["high"][numeric]
     thresholds[numeric] = thresholds_between(*gaps, columns[numeric], schema, place)
-    for i in np.flatnonzero(cuts["test"] == Test.IN_SET.value).tolist():
-        slots = bins.offsets[cuts["column"][i]] + cuts["members"][i, : cuts["size"][i]]
-        levels[i] = tuple(sorted(map(int, bins.edges[slots])))
+    if len(sets := (cuts["test"] == Test.IN_SET.value).nonzero()[0]):
+        slots = bins.offsets[cuts["column"][sets], None] + cuts["members"][sets]
+        is_listed = np.arange(slots.shape[1]) < cuts["size"][sets, None]
+        listed = bins.edges[slots[is_listed]].astype(np.int64).tolist()
+        ends = pairwise([0, *cuts["size"][sets].cumsum().tolist()])
+        for i, (start, stop) in zip(sets.tolist(), ends, strict=True):
+            levels[i] = tuple(sorted(listed[start:stop]))
     return Splits(parents, columns, cuts["test"], thresholds, levels, cuts["missing"])
 
 
@@ -86,6 +91,8 @@ def _whole_thresholds(kind: Kind, low: Floats, high: Floats) -> Floats:
 def _finite(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """A gap that ends at infinity, cut short a little past its other end."""
     open_low, open_high = low == -np.inf, high >= LARGEST
+    if not (open_low | open_high).any():
+        return low, high
     low, high = np.where(open_low & open_high, -1, low), np.where(open_low & open_high, 1, high)
     start = np.where(low == -np.inf, high - 2 * np.maximum(np.abs(high), 1), low)
     stop = np.where(high >= LARGEST, low + 2 * np.maximum(np.abs(low), 1), high)

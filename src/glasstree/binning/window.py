@@ -79,8 +79,10 @@ class Window:
 
     def _tidied(self) -> "Window":
         order = np.argsort(self.least)
-        if self.owners.any():
-            order = order[np.argsort(self.owners[order], kind="stable")]
+        if last := self.owners.max(initial=0):
+            # A stable sort of small integers takes linear time.
+            owners = self.owners.astype(np.min_scalar_type(last))
+            order = order[owners[order].argsort(kind="stable")]
         window = self.taken(order)
         return window._summed(window.least[1:] != window.least[:-1])
 

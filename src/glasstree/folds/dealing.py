@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
@@ -27,15 +27,21 @@ class Folds(ABC):
 
 @dataclass(frozen=True)
 class DealtFolds(Folds):
-    """Each class's rows are dealt out like cards, every round starting at a random fold."""
+    """Stratified folds: each class's rows go to the folds in turn, each round from a random one."""
 
     count: int
     seed: int
     by_class: bool
     dealt_before: dict[int, Ints]
     """By a shard's first row: where in the deal its first row of each stratum stands."""
+    _dealt: dict[tuple[int, int], Sequence[Pair]] = field(default_factory=dict, compare=False)
 
     def pairs(self, shard: Shard) -> Sequence[Pair]:
+        if (extent := (shard.first_row, len(shard.y))) not in self._dealt:
+            self._dealt[extent] = self._deal(shard)
+        return self._dealt[extent]
+
+    def _deal(self, shard: Shard) -> Sequence[Pair]:
         strata = _strata(shard, self.by_class)
         folds = np.empty(len(shard.y), np.min_scalar_type(self.count))
         for stratum in np.flatnonzero(np.bincount(strata)):
@@ -86,7 +92,9 @@ def make_folds(shards: Shards[Shard], count: int, by_class: bool, seed: int = 0)
     """Folds that keep groups whole, if the rows have any, and otherwise balance the classes."""
     first_rows, grouped, counts = zip(*shards.gather(_counts, by_class), strict=True)
     width = max(map(len, counts))
-    table = np.array([np.pad(part, (0, width - len(part))) for part in counts])
+    table = np.zeros((len(counts), width), np.int64)
+    for row, part in zip(table, counts, strict=True):
+        row[: len(part)] = part
     totals = table.sum(axis=0)
     if not grouped[0]:
         before = np.cumsum(table, axis=0) - table + (np.cumsum(totals) - totals)
@@ -159,11 +167,4 @@ class _Pairs(Sequence[Pair]):
         if isinstance(fold, slice):
             return [self[one] for one in range(self._count)[fold]]
         is_held_out = self._folds == range(self._count)[fold]
-        return tuple(np.flatnonzero(side).astype(np.int32) for side in (~is_held_out, is_held_out))
-
-
-def fold_rows(shard: Shard, folds: Folds, fold: int, held_out: bool) -> Shard:
-    """One side of a fold. Its rows stay in place, beside the others with no weight."""
-    rows, weights = folds.pairs(shard)[fold][held_out], np.zeros(len(shard.y))
-    np.add.at(weights, rows, shard.weights[rows])
-    return replace(shard, weights=weights)
+        return tuple(side.nonzero()[0].astype(np.int32) for side in (~is_held_out, is_held_out))

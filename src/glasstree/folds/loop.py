@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from glasstree.folds.dealing import Folds, fold_rows
+from glasstree.folds.dealing import Folds
 from glasstree.kernels.arrays import Floats, Ints
 from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.training import Training
@@ -21,7 +21,7 @@ class Fold:
 
     def in_place(self, held_out: bool) -> Shards[Shard]:
         """One side, beside the other rows with no weight. Nothing is copied."""
-        return self.shards.derive(fold_rows, self.folds, self.number, held_out)
+        return self.shards.derive(_in_place, self.folds, self.number, held_out)
 
     def held_out(self) -> Shards[Shard]:
         return self.shards.derive(_held_out, self.folds, self.number)
@@ -58,6 +58,12 @@ def _weights(shard: Shard, folds: Folds) -> Floats:
     return np.reshape(weights, (-1, 2))
 
 
+def _in_place(shard: Shard, folds: Folds, fold: int, held_out: bool) -> Shard:
+    rows, weights = folds.pairs(shard)[fold][held_out], np.zeros(len(shard.y))
+    np.add.at(weights, rows, shard.weights[rows])
+    return replace(shard, weights=weights)
+
+
 def _held_out(shard: Shard, folds: Folds, fold: int) -> Shard:
     rows = folds.pairs(shard)[fold][1]
     return replace(shard.subset(rows), groups=None if shard.groups is None else shard.groups[rows])
@@ -80,14 +86,14 @@ def _training_rows(
     shard: Shard, folds: Folds, fold: int, starts: dict[int, int], groups: Ints, labels: Ints
 ) -> Shard:
     rows = folds.pairs(shard)[fold][0]
-    kept = shard.subset(rows)
+    kept, own_groups = shard.subset(rows), None
+    if shard.groups is not None and len(groups) > 1:
+        own_groups = groups.searchsorted(shard.groups[rows])
     return replace(
         kept,
         y=labels.searchsorted(kept.y).astype(kept.y.dtype) if len(labels) else kept.y,
         # A shard that is left empty must not pass for the next one, which starts at the same row.
         first_row=starts[shard.first_row] if len(rows) else -1,
-        groups=None
-        if shard.groups is None or len(groups) < 2
-        else groups.searchsorted(shard.groups[rows]),
+        groups=own_groups,
         times=None if shard.times is None else shard.times[rows],
     )

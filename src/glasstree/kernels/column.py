@@ -22,31 +22,25 @@ _BELOW, _IN_SET, _IS_MISSING = 0, 1, 2
 
 @helper
 def _order_levels(
-    histogram: Floats, bins: Ints, count: int, turn: int, rule: Record, total: Floats, keys: Floats
-) -> int:
-    """Bring to the front the categories that lean most one way. Returns how many."""
-    channel, outputs = 1 + turn // 2, len(total) // 2
-    if rule.criterion < SQUARED_ERROR:
-        channel -= 1
-        if total[channel] == 0:
-            return 0
-    for i in range(count):
-        size = 0.0
-        for c in range(len(total) if rule.criterion < SQUARED_ERROR else 1):
-            size += histogram[bins[i], c]
+    histogram: Floats, bins: Ints, count: int, listed: int, turn: int, rule: Record, keys: Floats
+) -> None:
+    """Bring to the front, in order, the `listed` categories that lean most one way."""
+    by_class, sign = rule.criterion < SQUARED_ERROR, 1 - 2 * (turn & 1)
+    channel = (turn >> 1) + (not by_class)
+    for i in range(count if listed else 0):
+        level, size = bins[i], 0.0
+        for c in range(rule.channels if by_class else 1):
+            size += histogram[level, c]
         if rule.criterion == NEWTON:
-            size = histogram[bins[i], channel + outputs] + rule.level_prior
-        keys[i] = (1 - 2 * (turn % 2)) * histogram[bins[i], channel] / size
-    listed = min(count, MAX_MEMBERS)
-    for i in range(listed):
-        best = i
-        for j in range(i + 1, count):
-            gap = keys[j] - keys[best]
-            if gap > 1e-12 or (gap >= -1e-12 and bins[j] < bins[best]):
-                best = j
-        keys[i], keys[best] = keys[best], keys[i]
-        bins[i], bins[best] = bins[best], bins[i]
-    return listed
+            size = histogram[level, channel + (rule.channels >> 1)] + rule.level_prior
+        key, free, place = sign * histogram[level, channel] / size, i, min(i, listed)
+        while place:  # An insertion sort, from which the last of the listed drops out.
+            gap = key - keys[place - 1]
+            if gap < -1e-12 or (gap <= 1e-12 and level > bins[place - 1]):
+                break
+            keys[free], bins[free] = keys[place - 1], bins[place - 1]
+            free = place = place - 1
+        keys[free], bins[free] = key, level
 
 
 @helper
@@ -136,9 +130,11 @@ def scan_column(
         if column.categorical:
             if singly:
                 plain = count - pooled if count > 1 else 0
+            elif criterion < SQUARED_ERROR and total[turn >> 1] == 0:
+                plain = 0
             else:
-                plain = _order_levels(histogram, bins, count - pooled, turn, rule, total, gains)
-                plain = plain if pooled and count > 1 else min(plain, count // 2)
+                plain = min(count - 1 if pooled else count >> 1, MAX_MEMBERS)
+                _order_levels(histogram, bins, count - pooled, plain, turn, rule, gains)
             for c in range(channels):
                 running = 0.0
                 for i in range(plain):

@@ -52,22 +52,21 @@ class OrdinarySeries(Series):
 
     @abstractmethod
     def totals(self, costs: Floats) -> Floats:
-        """For each step, the sum over its leaves of a cost of the nodes."""
+        """For each step, the sum over its leaves of each cost. `costs` is nodes × costs."""
 
     def n_leaves(self) -> Ints:
         return self.sizes + 1
 
     def train_error(self) -> Floats:
-        return np.asarray(
-            np.maximum(self.totals(training_errors(self.tree)), 0) / self.tree.rows[0]
-        )
+        errors = self.totals(training_errors(self.tree)[:, None])[:, 0]
+        return np.asarray(np.maximum(errors, 0) / self.tree.rows[0])
 
     def tally(self, rows: Shards[Shard], measure: Measure) -> Floats:
         if self.tree.target.task is Task.SURVIVAL:
             nodes = rows.sum(tally_hazard_nodes, self.tree)
         else:
             nodes = rows.sum(tally_nodes, self.tree, measure)
-        return np.maximum(np.column_stack([self.totals(column) for column in nodes.T]), 0)
+        return np.maximum(self.totals(nodes), 0)
 
 
 def measure_for(tree: Tree, cost: str) -> Measure:

@@ -20,9 +20,8 @@ def cost_complexity(
     cost: str = "impurity",
     rule: str = "least",
 ) -> Pruned:
-    return select(
-        job, partial(WeakestLinks, cost=cost), measure_for(job.tree, cost), rule, max_splits, alpha
-    )
+    series_of = partial(WeakestLinks, cost=cost)
+    return select(job, series_of, measure_for(job.tree, cost), rule, max_splits, alpha)
 
 
 class WeakestLinks(OrdinarySeries):
@@ -43,8 +42,9 @@ class WeakestLinks(OrdinarySeries):
         return Pruned(self.tree, np.sort(self._order[: self.sizes[step]]))
 
     def totals(self, costs: Floats) -> Floats:
-        gained = np.cumsum(gains(self.tree, costs)[self._order])
-        return np.asarray(costs[0] - np.append(0, gained)[self.sizes])
+        gained = np.zeros((len(self._order) + 1, costs.shape[1]))
+        gains(self.tree, costs).take(self._order, axis=0).cumsum(axis=0, out=gained[1:])
+        return np.asarray(costs[0] - gained[self.sizes])
 
     def steps_like(self, other: Series) -> Ints:
         assert other.alpha is not None

@@ -45,9 +45,12 @@ class BestOfEachSize(OrdinarySeries):
         return Pruned(self.tree, np.sort(np.array(kept, np.int64)))
 
     def totals(self, costs: Floats) -> Floats:
-        totals = self._spread(costs)
-        add_by_size(self.tree.splits.parent, self._starts, self._on_true, totals)
-        return totals[self.sizes]
+        totals = np.empty((len(self.sizes), costs.shape[1]))
+        for total, own in zip(totals.T, costs.T, strict=True):
+            table = self._spread(own)
+            add_by_size(self.tree.splits.parent, self._starts, self._on_true, table)
+            total[:] = table[self.sizes]
+        return totals
 
     def _spread(self, costs: Floats) -> Floats:
         """A table of nodes and sizes in which only the size 0 is filled in."""

@@ -22,9 +22,10 @@ class RecodedTable(Table):
     def block(self, rows: slice, columns: Ints) -> tuple[Floats, Ints]:
         if self._recoding.keys().isdisjoint(columns.tolist()):
             return self._table.block(rows, columns)
-        sources, at = np.unique(self._sources(columns), return_inverse=True)
-        X, places = self._table.block(rows, sources)
-        matrix = X.T[places[at]]
+        sources = self._sources(columns)
+        distinct = np.array(sorted(set(sources.tolist())))
+        X, places = self._table.block(rows, distinct)
+        matrix = X.T[places[distinct.searchsorted(sources)]]
         for values, column in zip(matrix, columns.tolist(), strict=True):
             if column in self._recoding:
                 values[:] = self._recoding[column][1](values)
@@ -45,9 +46,11 @@ class RecodedTable(Table):
         return RecodedTable(self._table.subset(rows), self._recoding)
 
     def _sources(self, columns: Ints) -> Ints:
-        sources = np.arange(max(columns.max(initial=0), *self._recoding) + 1)
-        sources[list(self._recoding)] = [source for source, _ in self._recoding.values()]
-        return sources[columns]
+        sources = columns.copy()
+        for column, (source, _) in self._recoding.items():
+            if source != column:
+                sources[columns == column] = source
+        return sources
 
 
 def recoded(shard: Shard, recoding: Recoding) -> Shard:

@@ -15,7 +15,7 @@ from glasstree.binning.thresholds import midpoints, splits_of
 from glasstree.binning.window import look
 from glasstree.data.schema import Schema, Target
 from glasstree.kernels import bounds, criteria
-from glasstree.kernels.arrays import Floats, Ints
+from glasstree.kernels.arrays import Bools, Floats, Ints
 from glasstree.kernels.cuts import ABSENT, LEFT, TOTAL
 from glasstree.kernels.threads import spans
 from glasstree.learn.classic.rows import BoostedRows
@@ -85,7 +85,7 @@ class _Booster:
             check_exact_search(shards, schema)
         totals = shards.sum(class_totals, 2)
         # An exact search uses bins only to rule out most cuts, so their number is free to choose.
-        coarse = int(np.clip(math.sqrt(2 * totals.sum()), 32, BYTE_OF_BINS))
+        coarse = int(np.clip(math.sqrt(3 * totals.sum()), 32, BYTE_OF_BINS))
         self.bins = choose_bins(
             shards, schema, max_bins or coarse, None, categories_first=True, fine_tails=True
         )
@@ -128,7 +128,7 @@ class _Booster:
         for part in spans(len(doubts), int(_ROWS_AT_ONCE // self.bound)):
             own = doubts[part]
             window = look(self.rows.derive(BoostedRows.window, own.cuts.copy()))
-            rescan(own, window, np.full(len(own), np.nan), self.scanner)
+            rescan(own, window, None, self.scanner)
         found = Found.joined(found, doubts)
         cuts = found.cuts
         if cuts["gain"].max(initial=-np.inf) == -np.inf:
@@ -151,33 +151,22 @@ class _Booster:
         found = doubts = Found.nothing((0,), 2)
         is_searched, bar = np.bincount(nodes, minlength=self.family.n_nodes) > 0, -np.inf
         for part, made, histograms in self.family.histograms(self.rows, self.bins, 2, set(nodes)):
-            scanner = self.scanner.part(part)
-            ceilings = self._ceiling(np.einsum("ijk->ik", histograms[:, : scanner.offsets[1]]))
+            scanner, places = self.scanner.part(part), is_searched[made].nonzero()[0]
+            offsets, mixed = scanner.offsets, self.bins.mixed[self.bins.offsets[part.start] :]
             # The Zpure cut-off: the best cut so far rules out the nodes too light to match it.
-            for searched in (made == 0, is_searched[made] & (made > 0)):
-                places = np.flatnonzero(searched & (ceilings >= bar))
-                own = scanner.histograms(histograms, None, False, places)[:, 0]
-                own.cuts["node"] = made[places]
-                own.cuts["column"] += part.start
-                found = Found.joined(found, own)
-                bar = found.cuts["gain"].max() - tolerance
+            ceilings = self._ceiling(np.einsum("ijk->ik", histograms[:, : offsets[1]]))[places]
+            gains, work = np.full(len(places), -np.inf), np.zeros((2, scanner.widest))
+            hopeful = np.zeros((len(places), len(scanner.columns)), bool)
+            given = histograms, places, ceilings, offsets, self.bins.categorical[part], mixed
+            bar = bounds.screen(*given, self.smoothing, tolerance, bar, work, gains, hopeful)
+            best = places[gains >= bar]
+            at_edges = scanner.histograms(histograms, None, False, best)[:, 0]
+            at_edges.cuts["node"] = best
+            found = Found.joined(found, _renumbered(at_edges, made, part))
             if self.exact:
-                places = np.flatnonzero(is_searched[made] & (ceilings >= bar))
-                own = self._doubts(histograms, places, part, bar)
-                own.cuts["node"] = made[own.cuts["node"]]
-                doubts = Found.joined(doubts, own)
+                inside = _doubts(histograms, places, hopeful, offsets, mixed, self.smoothing, bar)
+                doubts = Found.joined(doubts, _renumbered(inside, made, part))
         return found, doubts
-
-    def _doubts(self, histograms: Floats, places: Ints, part: slice, bar: float) -> Found:
-        offsets = self.bins.offsets[part.start : part.stop + 1]
-        given = histograms, places, offsets - offsets[0], self.bins.mixed[offsets[0] :]
-        room, count = 0, 128
-        while count > room:
-            room, doubts = count, Found.nothing((count,), 2)
-            count = bounds.find_doubts(*given, self.smoothing, bar, doubts.cuts, doubts.sums)
-        doubts.cuts["column"] += part.start
-        doubts.cuts["missing"] = Branch.NEITHER
-        return doubts[:count]
 
     def add(self, found: Found) -> Round:
         (cut,), (sums,) = found.cuts, found.sums
@@ -204,6 +193,31 @@ class _Booster:
         """The total weight less Zpure: the most that any cut of such a node could gain."""
         pure = 2 * np.sqrt(self.smoothing * (weights + self.smoothing)).sum(axis=1)
         return np.asarray(weights.sum(axis=1) - pure)
+
+
+def _doubts(
+    histograms: Floats,
+    nodes: Ints,
+    hopeful: Bools,
+    offsets: Ints,
+    mixed: Bools,
+    smoothing: float,
+    bar: float,
+) -> Found:
+    """`bounds.find_doubts`, with as much room as it needs."""
+    given, room, count = (histograms, nodes, hopeful, offsets, mixed, smoothing, bar), 0, 128
+    while count > room:
+        room, doubts = count, Found.nothing((count,), 2)
+        count = bounds.find_doubts(*given, doubts.cuts, doubts.sums)
+    doubts.cuts["missing"] = Branch.NEITHER.value
+    return doubts[:count]
+
+
+def _renumbered(found: Found, nodes: Ints, columns: slice) -> Found:
+    """Cuts found in the histograms of some nodes and columns, numbered among all."""
+    found.cuts["node"] = nodes[found.cuts["node"]]
+    found.cuts["column"] += columns.start
+    return found
 
 
 def _value(weights: Floats, smoothing: float) -> float:

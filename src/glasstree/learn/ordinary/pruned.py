@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from glasstree.folds.dealing import Folds, Pair, fold_rows
+from glasstree.folds.dealing import Folds, Pair
 from glasstree.folds.loop import usable_folds
 from glasstree.kernels.arrays import Bools, Floats, Ints
 from glasstree.model.tree import Tree
@@ -53,8 +53,8 @@ def grow_and_prune(
 def _cross_validate(
     grow: Grow, shards: Shards[Shard], folds: Folds, prune: Callable[[Job], Pruned]
 ) -> Pruned:
-    """Most splits of a full tree only fit noise. So trees grow best first up to a cap, which rises
-    while the best size is near it.
+    """Most splits of a full tree only fit noise. So the trees grow best first up to a limit, and
+    go on to a higher one while the best size is over half of it.
     """
     usable = usable_folds(shards, folds)
     if not usable:
@@ -94,7 +94,7 @@ def _hold_out(
     if np.isinf(misses.min()):
         return Pruned.to(grow([None], None)[0])
     joined = _Joined(folds, 1 + int(misses.argmin()))
-    valid = shards.derive(fold_rows, joined, 0, held_out=True)
+    valid = usable_folds(shards, joined)[0].in_place(held_out=True)
     return prune(Job(grow([0], joined)[0], valid=valid))
 
 
