@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
 from sklearn import metrics
@@ -14,7 +15,6 @@ from benchmarks.learners import with_categories
 
 _N_OLD, _N_NEW = 100_000, 1_000_000
 _METRICS = "scikit-learn's AUC, log loss and Brier score"
-_MONITORING = "optbinning's ScorecardMonitoring"
 
 
 def _figures(model, X, y):
@@ -24,7 +24,7 @@ def _figures(model, X, y):
     return [peer(y, chances) for peer in peers]
 
 
-def _monitoring(tree, X_old, y_old):
+def _monitoring(tree, X_old, y_old, X, y):
     """On a scorecard of the columns that our model tests."""
     from optbinning import BinningProcess, Scorecard
     from optbinning.scorecard import ScorecardMonitoring
@@ -32,13 +32,18 @@ def _monitoring(tree, X_old, y_old):
 
     names = [tree.schema.names[column] for column in tree.router.columns]
     card = Scorecard(BinningProcess(names), LogisticRegression()).fit(X_old[names], y_old)
-    return lambda X, y: ScorecardMonitoring(card).fit(X[names], y, X_old[names], y_old)
+    return lambda: ScorecardMonitoring(card).fit(X[names], y, X_old[names], y_old)
 
 
-def _monitored(case):
-    if "monitoring" not in vars(case):  # The first run is not timed.
-        case.monitoring = _monitoring(case.model.tree_, *case.training)
-    case.monitoring(*case.rows)
+def _counted(case):
+    """What a PSI by hand needs of the new rows: counts by band of the score and of each column."""
+    X, tree = case.X, case.model.tree_
+    columns = [X[tree.schema.names[place]] for place in tree.router.columns]
+    for column in (pd.Series(case.model.predict_proba(X)[:, 1]), *columns):
+        if column.dtype.kind in "if":
+            np.histogram(column, np.unique(np.nanquantile(column[:200], np.linspace(0, 1, 11))))
+        else:
+            column.value_counts(dropna=False)
 
 
 def _cross_validated(case):
@@ -64,7 +69,7 @@ def _sized_races():
             lambda case: metrics.roc_curve(case.rows[1], case.model.predict_proba(case.X)[:, 1]),
             1,
         ),
-        ("drift", lambda case: gt.drift(case.model, *case.rows), _MONITORING, _monitored, 5),
+        ("drift", lambda case: gt.drift(case.model, case.X), "counts with NumPy", _counted, 1),
         (
             "compare",
             lambda case: gt.compare([case.model, case.tree], *case.rows).differences,
@@ -98,7 +103,7 @@ def races(data):
         yield Race(
             f"drift with outcomes, {size}: 1M",
             partial(gt.drift, model, X, y),
-            _MONITORING,
-            partial(_monitoring(model.tree_, X_old, y_old), X, y),
+            "optbinning's ScorecardMonitoring",
+            _monitoring(model.tree_, X_old, y_old, X, y),
             must=5,
         )

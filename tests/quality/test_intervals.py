@@ -128,3 +128,9 @@ def test_repeats_add_no_evidence(n_classes):
 def test_the_t_quantile_is_scipys():
     for freedom in (1, 29.9, 30, 47.5, 1e3, 1e9, np.inf):
         assert t_quantile(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), abs=1e-7)
+
+
+def test_rows_that_are_all_certain_and_right_have_no_calibration_intercept():
+    y = np.arange(200) % 10 < 3
+    quality = measure(TWO, y.astype(int), np.column_stack([~y, y]).astype(float))
+    assert np.isnan(quality.figure("calibration intercept").value)

@@ -10,6 +10,7 @@ from glasstree.quality.ranking import Ranking, dot
 _MAX_STEPS, _POOLS = 200, 8_192
 # The error left after a Newton step is about the square of the step.
 _SMALL_STEP = 1e-4
+_ROUNDING = 1e-12
 
 
 def calibration_intercept(ranking: Ranking, like: Floats) -> Estimate:
@@ -72,6 +73,8 @@ def _fitted(
         step = inverse @ pull
         if (size := np.abs(step) @ reach) < _SMALL_STEP:
             return line + step, expected, inverse
+        if np.abs(pull[:n_free]).max() < _ROUNDING * weights.sum():
+            break  # The likelihood is flat, as when every row is certain and right.
         step /= max(1.0, size / 10)
         # A step that ends on a steep slope the other way has gone far past the optimum.
         while ((moved := at(line + step))[1] + pull / 2) @ step < 0:

@@ -12,7 +12,7 @@ from glasstree.errors import GlasstreeError, check_choice
 from glasstree.model.amounts import count_text
 from glasstree.model.wording import safe_text
 from glasstree.quality import Quality
-from glasstree.validate.given import Given, outcomes_of
+from glasstree.validate.given import Given, outcomes_of, required
 from glasstree.validate.independence import weighed_sum
 from glasstree.validate.result import Validation
 from glasstree.validate.rows import Rows, Source
@@ -87,7 +87,10 @@ def cutoffs(
     positive
         The class to flag, against the rest. Needed with more than two classes.
     """
-    result = evaluate(model, X, y, sample_weight=sample_weight)
+    # It has no intervals, so there is no need to look for copied rows as `evaluate` does.
+    source = Given([model], X, required(y), sample_weight)
+    quality, scale = source.sum(Rows.measured), source.trees[0].point_scale
+    result = Validation(quality, basis_text(source), point_scale=scale, like=source.like)
     return result.cutoffs(costs, approve=approve, thresholds=thresholds, positive=positive)
 
 
