@@ -183,3 +183,17 @@ def test_a_csv_file_named_as_arff_and_a_weight_in_other_letters(saved):
     assert read_table(saved("x,w\n1,2\n"), weight="W").rows(named=True) == [{"x": 1, "W": 2}]
     with pytest.warns(GlasstreeWarning, match="no column 'v'"):
         read_table(saved("x,w\n1,2\n"), weight="v")
+
+
+@pytest.mark.parametrize("start", ["\ufeff", "\ufeff\n"])
+@pytest.mark.parametrize("body", [BODY, BODY.replace("Bath", '"Bath"'), BODY + "Total,19,105.75\n"])
+@pytest.mark.filterwarnings("ignore:Skipped")
+def test_a_byte_order_mark_is_no_part_of_the_first_cell(start, body, saved):
+    path = saved(start + body)
+    assert read_table(path, header=False).rows() == ROWS
+    [batch] = read_batches(path, SCHEMA, ReadOptions(header=False))
+    assert batch.frame.rows() == ROWS
+
+
+def test_the_only_column_may_end_in_average(saved):
+    assert read_table(saved("grade\nGood\nPoor\nGood\nAverage\n"))["grade"][-1] == "Average"

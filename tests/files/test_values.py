@@ -146,8 +146,7 @@ def test_serial_dates_are_noticed_and_can_be_read(column):
         None,
         dt.date(1979, 5, 25),
     ]
-    assert column(["20240403"], "order_date") == [dt.date(2024, 4, 3)]
-    assert column(["20240403", "20249999"], "order_date") == [20240403, 20249999]
+    assert column(["20240403"], "order_date") == [20240403]
     for name in "closed on", "sales to date":
         with pytest.warns(GlasstreeWarning, match=f"dates='{name}'"):
             assert column(["18429", "29000"], name) == [18429, 29000]

@@ -1,5 +1,6 @@
 """CSV and other delimited text. The table is found within the file once, and polars parses it."""
 
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
@@ -46,12 +47,13 @@ class Delimited(Source):
         notes += header.notes
         self._skipped = skip + (head[header.first_row - 1][0] if header.first_row else 0)
         with path.open("rb") as binary:
+            binary.seek(len(BOM_UTF8) * (binary.read(len(BOM_UTF8)) == BOM_UTF8))
             above = list(islice(binary, self._skipped))
+            self._start, self._stop = binary.tell(), path.stat().st_size
             lines = list(islice(binary, skip + head[-1][0] - self._skipped))
         # A level that the model's own file wrote without quotes is no blank.
         levels = () if options.kept.quotes_texts else options.levels
         self._blanks = [blank for blank in _BARE_BLANKS if blank not in levels]
-        self._start, self._stop = sum(map(len, above)), path.stat().st_size
         self._lay_out(above, lines, options)
         self._stop = self._end_of_table(_TAIL_BYTES + 10 * max(map(len, lines), default=0), options)
         if self._stop < self._start + sum(map(len, lines)):

@@ -16,7 +16,7 @@ from glasstree.files.infer.conventions import Resolver
 from glasstree.files.infer.evidence import DATE_ORDER, DECIMAL
 from glasstree.files.infer.kinds import likely_kind
 from glasstree.files.infer.numbers import number_readings, plain_numbers
-from glasstree.files.infer.serial_dates import may_be_serial_dates, named_dates, numbered_dates
+from glasstree.files.infer.serial_dates import are_named_dates, may_be_serial_dates, numbered_dates
 from glasstree.files.notes import Doubt
 from glasstree.files.options import ReadOptions
 
@@ -91,7 +91,8 @@ class ColumnReader:
         return self._in_told_zone(values).alias(self.name)
 
     def _dates_if_named(self, values: pl.Series) -> pl.Series:
-        if (days := named_dates(values)) is not None:
+        if are_named_dates(values):
+            days = numbered_dates(values.cast(pl.String))
             number, day = values.drop_nulls()[0], days.drop_nulls()[0].date()
             self.notes.append(f"Read the numbers in {self.name!r} as dates: {number} is {day}.")
             return days

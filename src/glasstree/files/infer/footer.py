@@ -107,7 +107,7 @@ def _holds_totals(rows: Rows, at: int, above: Above) -> bool:
     if is_only_label and has_gap:
         return True
     if not places or len(body) < 3:
-        return is_only_label
+        return is_only_label and len(columns) > 1
     needed = len(places) / 2 if labels or has_gap else max(len(places), 2)
     cells = pl.Series([cell for place in places for cell in (*columns[place], row[place])])
     for mark in ".,":

@@ -11,7 +11,6 @@ from glasstree.files.names import folded
 _DAY_ZERO = -25_569
 # The first days of 1990 and 2040, and of 1928 and 2100.
 _USUAL_DAYS, _POSSIBLE_DAYS = (32_874, 51_136), (10_228, 73_051)
-_COMPACT_DAYS = (1900_01_01, 2099_12_31)
 _DATE = re.compile(r"(?<!to )\b(date|datum|fecha|dob|birthdate|birthday)\b")
 _LIKE_A_DATE = re.compile(r"\b(date|dt|born|birth\w*|day|time\w*)\b|ed (at|on)$")
 
@@ -24,13 +23,9 @@ def numbered_dates(cells: pl.Series) -> pl.Series:
     return (seconds * 1_000_000).cast(pl.Datetime("us")).fill_null(compact)
 
 
-def named_dates(values: pl.Series) -> pl.Series | None:
-    """The numbers as dates, if all can be and the column's name says that they are."""
-    can_be = _are_within(values, _POSSIBLE_DAYS) or _are_within(values, _COMPACT_DAYS)
-    if not (can_be and _DATE.search(_words(values.name))):
-        return None
-    dates = numbered_dates(values.cast(pl.String))
-    return dates if dates.count() == values.count() else None
+def are_named_dates(values: pl.Series) -> bool:
+    """Whether the numbers can be a spreadsheet's dates, and the column's name says they are."""
+    return _are_within(values, _POSSIBLE_DAYS) and bool(_DATE.search(_words(values.name)))
 
 
 def may_be_serial_dates(values: pl.Series) -> bool:
