@@ -203,3 +203,12 @@ def test_bigquery_gets_legal_and_distinct_names():
     tree = replace(random_tree("softmax"), target=Target("y", ("1.0", "1_0", "é")))
     names = sqlglot.parse_one(export(tree, "sql", dialect="bigquery"), "bigquery").named_selects
     assert names == ["prediction", "probability_1_0", "probability_1_0_2", "probability__"]
+
+
+def test_redshift_gives_a_type_to_a_column_that_is_only_a_text():
+    tree = random_tree("ordinary_binary", n_splits=0)
+    for options in ({"check": True}, {"reasons": 1}):
+        query = sqlglot.parse_one(export(tree, "sql", dialect="redshift", **options), "redshift")
+        columns = [alias.this for alias in query.find_all(sqlglot.exp.Alias)]
+        assert any(column.is_type("varchar") for column in columns)
+        assert not any(column.is_string for column in columns)

@@ -53,6 +53,6 @@ def _definition(engine: Dialect, columns: dict[str, list[str]]) -> str:
     if engine.has_values:
         values = ",\n".join(f"  ({', '.join(row)})" for row in (first, *others))
         return f"{_TABLE} ({', '.join(columns)}) AS (VALUES\n{values}\n)"
-    named = [f"{cell} AS {name}" for cell, name in zip(first, columns, strict=True)]
+    named = list(map(engine.selected, first, columns))
     selects = "\nUNION ALL ".join(f"SELECT {', '.join(row)}" for row in (named, *others))
     return f"{_TABLE} AS (\n{selects}\n)"

@@ -78,6 +78,8 @@ class Dialect:
 
     greatest: Callable[[list[str]], str] = lambda items: f"GREATEST({', '.join(items)})"
     clip: str = "LEAST(GREATEST({x}, -{limit}), {limit})"
+    lone_text: str = "{x}"
+    """A column of a step that is only the text `{x}`."""
     has_values: bool = True
     """Whether a WITH clause can be a list of VALUES."""
     fence: str = ""
@@ -158,6 +160,10 @@ class Dialect:
             _refuse_nul(value)
             return self.quoted(value)
         return str(value)
+
+    def selected(self, sql: str, name: str) -> str:
+        typed = self.lone_text.format(x=sql) if sql.startswith("'") else sql
+        return f"{typed} AS {name}"
 
     def identifier(self, name: str) -> str:
         if not name:

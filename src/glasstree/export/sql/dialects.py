@@ -182,6 +182,8 @@ _REDSHIFT = Dialect(
     double="DOUBLE PRECISION",
     finite=literals.cast_from_text,
     quoted=literals.escaping,
+    # It would have no type, and a later step could not compare it.
+    lone_text="CAST({x} AS VARCHAR(MAX))",
     has_values=False,
 )
 

@@ -52,7 +52,7 @@ class Query:
     def _select(self, old: Sequence[str], new: Mapping[str, str]) -> str:
         if len(old) + len(new) > self.engine.max_columns:
             raise self.engine.too_large(f"{len(old) + len(new):,} columns at once")
-        items = [", ".join(old)] * bool(old) + [f"{sql} AS {name}" for name, sql in new.items()]
+        items = [", ".join(old)] * bool(old) + list(map(self.engine.selected, new.values(), new))
         return "SELECT\n  " + ",\n  ".join(items) + f"\nFROM {self._source}"
 
 
