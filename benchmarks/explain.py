@@ -1,6 +1,6 @@
 """Explanations against LightGBM's contributions, on every shape and through every interface."""
 
-from functools import partial
+from functools import cache, partial
 
 import glasstree as gt
 from benchmarks.every_size import at_every_size
@@ -40,18 +40,18 @@ def races(data):
         theirs = partial(peer.predict, X, pred_contrib=True)
         yield Race(f"{work}, 20 splits: 100k", ours, _PEER, theirs, 2)
     for case in cases():
-        model = case.fitted(gt.ADTreeClassifier(20))
-        # A round has a stump for each class.
-        n_rounds = 20 if model.tree_.target.is_binary else 1
-        peer = lightgbm(case.X, case.y, n_estimators=n_rounds, num_leaves=2)
+        model, n_classes = cache(partial(case.fitted, gt.ADTreeClassifier(20))), len(set(case.y))
+        # With more than two classes, a round has a stump for each.
+        n_rounds, n_stumps = (20, 20) if n_classes == 2 else (1, n_classes)
+        peer = cache(partial(lightgbm, case.X, case.y, n_estimators=n_rounds, num_leaves=2))
         for name, ours, theirs in case.forms:
             if ours.shape[0] > _MOST_ROWS:
                 name, ours, theirs = f"1M of {name}", ours[:_MOST_ROWS], theirs[:_MOST_ROWS]
             for by in ("rule", "column"):
                 yield Race(
                     f"explain by {by}, 20 splits: {labelled(name, ours)}",
-                    often(partial(gt.explain, model, by=by), ours),
-                    f"pred_contrib of {peer.booster_.num_trees()} LightGBM stumps",
-                    often(partial(_contributions, peer), theirs),
+                    often(lambda rows, model=model, by=by: gt.explain(model(), rows, by=by), ours),
+                    f"pred_contrib of {n_stumps} LightGBM stumps",
+                    often(lambda rows, peer=peer: _contributions(peer(), rows), theirs),
                     must=2,
                 )

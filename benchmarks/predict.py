@@ -1,13 +1,14 @@
 """Predicting beside the fastest peer, on every shape and through every interface."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 
 import glasstree as gt
@@ -28,7 +29,7 @@ class Case:
     forms: list[tuple[str, Any, Any]]
 
     def fitted(self, model):
-        return model.set_params(n_jobs=THREADS).fit(self.X, self.y)
+        return clone(model).set_params(n_jobs=THREADS).fit(self.X, self.y)
 
     @cached_property
     def has_text(self):
@@ -68,10 +69,17 @@ def labelled(name, rows):
 def _peer(case, n_splits):
     """scikit-learn is the faster, but takes no text."""
     if case.has_text:
-        model = lightgbm(case.X, case.y, n_estimators=1, num_leaves=n_splits + 1)
-        return "one LightGBM tree", model, with_categories
+        return lightgbm(case.X, case.y, n_estimators=1, num_leaves=n_splits + 1)
     model = DecisionTreeClassifier(max_leaf_nodes=n_splits + 1, max_features=100, random_state=0)
-    return "scikit-learn", model.fit(case.X, case.y), lambda rows: rows
+    return model.fit(case.X, case.y)
+
+
+def _by_us(fitted, method, rows):
+    return getattr(fitted(), method)(rows)
+
+
+def _by_peer(case, fitted, method, rows):
+    return getattr(fitted(), method)(with_categories(rows) if case.has_text else rows)
 
 
 def _ours(name, case):
@@ -98,18 +106,14 @@ def races(data):
     }
     for case in cases():
         for learner, (model, n_splits) in models.items():
-            case.fitted(model)
-            peer_name, peer, prepared = _peer(case, n_splits)
-
-            def by_peer(method, rows, peer=peer, prepared=prepared):
-                return getattr(peer, method)(prepared(rows))
-
+            # The run that warms up fits them, so a race that is left out costs nothing.
+            fitted, peer = cache(partial(case.fitted, model)), cache(partial(_peer, case, n_splits))
             for name, ours, theirs in case.forms:
                 for method in ("predict", "predict_proba"):
                     yield Race(
                         f"{method}, {learner}: {labelled(name, ours)}",
-                        often(getattr(model, method), ours),
-                        peer_name,
-                        often(partial(by_peer, method), theirs),
+                        often(partial(_by_us, fitted, method), ours),
+                        "one LightGBM tree" if case.has_text else "scikit-learn",
+                        often(partial(_by_peer, case, peer, method), theirs),
                         must=2,
                     )
