@@ -71,6 +71,7 @@ def race(folder, title, command, line, n_rows):
     def run(*arguments):
         """Files are made on first use, so that a race that is left out costs nothing."""
         save_models(folder)
+        compile_kernels(folder, line)
         table = saved_loans(folder, n_rows)
         return timed(folder, [own.replace("DATA", table) for own in arguments])
 
@@ -95,11 +96,16 @@ def timed(folder, arguments, runs=1, **environment):
 
 @cache
 def save_models(folder):
-    """Each side's model of 20 splits, and an unpruned tree. Fitting them also warms the caches."""
+    """Each side's model of 20 splits, and an unpruned tree."""
     table = saved_loans(folder, 5_000, seed=1)
     for options in ("--max-splits 20 -o model.json", "-m tree --pruning none -o tree.json"):
         timed(folder, f"-m glasstree fit {table} --target loan --folds 0 {options}".split())
     timed(folder, ["-c", FIRST_MODELS, table])
+
+
+@cache
+def compile_kernels(folder, line):
+    timed(folder, ["-m", "glasstree", *line.replace("DATA", saved_loans(folder, 200)).split()])
 
 
 @cache

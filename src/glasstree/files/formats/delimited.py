@@ -248,21 +248,24 @@ class Delimited(Source):
         types = [pl.Float64 if name in fractions else pl.String for name in self.names]
         types += [pl.String] * (self._width - len(types))
         # polars takes the width from the first line, so a piece gets a full one in front.
-        is_piece = isinstance(data, bytes)
-        first = f"{self._dialect.separator.join('0' * self._width)}\n".encode()
+        # `_skimmed` accepts only full lines, and is spared the copy.
+        is_padded = False
+        if isinstance(data, bytes) and places is None:
+            first = f"{self._dialect.separator.join('0' * self._width)}\n".encode()
+            data, is_padded = first + data, True
         cells = pl.read_csv(
-            first + data if isinstance(data, bytes) else data,
+            data,
             columns=places,
             has_header=False,
             separator=self._dialect.separator,
             quote_char=self._dialect.quote,
-            skip_lines=0 if is_piece else lines,
+            skip_lines=0 if isinstance(data, bytes) else lines,
             schema={str(index): dtype for index, dtype in enumerate(types)},
             decimal_comma=self.decimal == "," and bool(fractions),
             raise_if_empty=False,
             glob=False,
         )
-        return cells.slice(int(is_piece))
+        return cells.slice(int(is_padded))
 
 
 def _head(rows: Iterator[tuple[int, list[str]]], n_more: int) -> Iterator[tuple[int, list[str]]]:
