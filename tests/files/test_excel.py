@@ -117,3 +117,10 @@ def test_units_totals_and_notes_around_a_sheets_table(workbook):
 def test_an_empty_workbook(workbook):
     with pytest.raises(GlasstreeError, match="empty"):
         read_table(workbook(data=[]))
+
+
+@pytest.mark.parametrize(
+    "number", [0.5, 0.123456789, 0.1234567891, 1e-12, -2.5e-7, 123456.789, 1e20]
+)
+def test_numbers_keep_every_digit(number, workbook):
+    assert read_table(workbook(data=[("x",), (number,), (2,)]))["x"].to_list() == [number, 2]

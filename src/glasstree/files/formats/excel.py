@@ -38,8 +38,11 @@ class Worksheet(Source):
             self._book = book = fastexcel.read_excel(path.read_bytes())
             self.sheet = self._sheet = sheet = _choose_sheet(path, book, options, expected)
             layout = outline(path, sheet)
-            # fastexcel rounds a number to nine decimals as text, so the numbers come separately.
-            self._texts, self._numbers = _load(book, sheet, "string"), _load(book, sheet, "float")
+            self._texts = _load(book, sheet, "string")
+            if layout.has_long_fractions:  # As text, fastexcel rounds them to nine decimals.
+                self._numbers = _load(book, sheet, "float")
+            else:
+                self._numbers = self._texts.cast(pl.Float64, strict=False)
         except (fastexcel.FastExcelError, BadZipFile) as error:
             cause = str(error).splitlines()[0]
             raise GlasstreeError(f"It is not a workbook that can be read ({cause}).") from None

@@ -1,4 +1,4 @@
-"""The extent and the merged cells of an .xlsx sheet, which fastexcel does not give."""
+"""An .xlsx sheet's extent, merged cells and precision, which fastexcel does not give."""
 
 import re
 import zipfile
@@ -19,6 +19,7 @@ _BLOCK = 1 << 22
 _FILLED = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _BEYOND_Z = re.compile(rb' r="([A-Z][A-Z]+)')
 _ROW = re.compile(rb'row [^>]*?\br="(\d+)"')
+_LONG_FRACTIONS = [re.compile(own) for own in (rb"\.\d{10}", rb"E-\d+<", rb"e-\d+<")]
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 
 
@@ -28,6 +29,8 @@ class Outline:
     """The first column with a value. Rows and columns count from 0."""
     merged: tuple[tuple[int, int, int], ...] = ()
     """The column, the first row and the last row of each block of merged cells."""
+    has_long_fractions: bool = True
+    """Whether any number may have over nine decimals."""
 
 
 def outline(path: Path, sheet: str) -> Outline:
@@ -37,13 +40,14 @@ def outline(path: Path, sheet: str) -> Outline:
     with zipfile.ZipFile(path) as book:
         if (part := _part(book, sheet)) is None:
             return Outline()
-        width, height, merged = _column(b"Z"), 0, []
+        width, height, merged, is_long = _column(b"Z"), 0, [], False
         for block in _blocks(book, part):
             width = max([width, *map(_column, set(_BEYOND_Z.findall(block)))])
             height = max([height, *map(int, _ROW.findall(block))])
             merged += [(_column(c), int(a) - 1, int(b) - 1) for c, a, b in _MERGED.findall(block)]
+            is_long = is_long or any(pattern.search(block) for pattern in _LONG_FRACTIONS)
         if not merged and (width + 1) * height <= _MANY_CELLS:
-            return Outline()
+            return Outline(has_long_fractions=is_long)
         # Cells that have only a format take no room, so it takes this slower count to be sure.
         columns, n_rows, n_filled = set[bytes](), 0, 0
         for block in _blocks(book, part):
@@ -57,7 +61,7 @@ def outline(path: Path, sheet: str) -> Outline:
             f"Sheet {sheet!r} reaches to column {widest.decode()} and row {n_rows:,}, but "
             "nearly all of that is empty. Delete what lies outside the table."
         )
-    return Outline(min(map(_column, columns), default=0), tuple(merged))
+    return Outline(min(map(_column, columns), default=0), tuple(merged), is_long)
 
 
 def _part(book: zipfile.ZipFile, sheet: str) -> str | None:
