@@ -15,6 +15,7 @@ from glasstree.data.table import Table
 from glasstree.explain.routes import column_places, steps
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.kernels.threads import Threads
+from glasstree.kernels.traverse import RUN
 from glasstree.kernels.visits import rank_places
 from glasstree.model.allowed import Allowed
 from glasstree.model.banding import Banding, Condition, by_blocks
@@ -28,10 +29,13 @@ class Ranked(NamedTuple):
     rows: Ints
     ranks: Ints
     """From 1."""
-    lines: Ints
+    lines: Array
     """The line that weighs most in the reason's column."""
     effects: Floats
     """Of the whole column."""
+
+    def part(self, start: int, stop: int) -> "Ranked":
+        return Ranked._make(own[start:stop] for own in self)
 
 
 class Effects(ABC):
@@ -58,18 +62,22 @@ class Effects(ABC):
     @abstractmethod
     def ranked(self, table: Table, classes: Ints, top: int, threads: Threads) -> Ranked: ...
 
-    def _top(self, lines: Array, classes: Ints, top: int) -> Ranked:
-        """From any number × rows of the lines that each row meets. It changes `lines`."""
-        n_classes, n_columns = self._whole.shape[1], self._places.max(initial=0) + 1
-        lines *= n_classes
-        lines += classes.astype(lines.dtype)
-        top = min(top, int(n_columns))
-        found, effects = np.empty((3, top * len(classes)), np.int64), np.empty(top * len(classes))
-        by_line = self._places.repeat(n_classes), self._whole.ravel(), self._effects.ravel()
-        scratch = np.empty((2, n_columns), np.int64), np.empty(n_columns)
-        count = rank_places(lines, *by_line, top, *scratch, found, effects)
-        rows, ranks, strongest = found[:, :count]
-        return Ranked(rows, ranks, strongest // n_classes, effects[:count])
+    def _room(self, n_rows: int, top: int) -> tuple[Ranked, int]:
+        """For the reasons of so many rows, and how many each can have."""
+        top = min(top, self._n_columns)
+        types = np.int64, np.int64, np.uint32, np.float64
+        return Ranked._make(np.empty(n_rows * top, own) for own in types), top
+
+    def _rank(self, lines: Array, classes: Ints, top: int, room: Ranked) -> int:
+        """Fill `room` from any number × rows of the lines that each row meets. Gives the count."""
+        shape = self._n_columns, RUN
+        scratch = np.empty((2, *shape), np.int64), np.empty(shape), np.empty((top, RUN), np.int64)
+        by_line = self._places, self._whole, self._effects
+        return rank_places(lines, classes.astype(np.uint16), *by_line, *scratch, (*room,))
+
+    @property
+    def _n_columns(self) -> int:
+        return int(self._places.max(initial=0)) + 1
 
 
 class _OfBands(Effects):
@@ -98,16 +106,24 @@ class _OfBands(Effects):
             yield from enumerate(self._whole[start : start + len(banding)], start)
 
     def ranked(self, table: Table, classes: Ints, top: int, threads: Threads) -> Ranked:
+        # Fresh memory costs as much as the ranking, so all blocks write into the same arrays.
+        room, top = self._room(table.n_rows, top)
+
         def of(rows: slice, located: list[Array]) -> Ranked:
             lines = np.empty((len(located), rows.stop - rows.start), np.uint32)
             for own, bands, start in zip(lines, located, self._starts.tolist(), strict=False):
                 np.add(bands, start, out=own, dtype=np.uint32)
-            ranked = self._top(lines, classes[rows], top)
-            np.add(ranked.rows, rows.start, out=ranked.rows)
-            return ranked
+            part = room.part(rows.start * top, rows.stop * top)
+            part = part.part(0, self._rank(lines, classes[rows], top, part))
+            np.add(part.rows, rows.start, out=part.rows)
+            return part
 
-        blocks = by_blocks(self._bandings, table, threads, of)
-        return Ranked(*map(np.concatenate, zip(*blocks, strict=True)))
+        count = 0
+        for part in by_blocks(self._bandings, table, threads, of):
+            for whole, own in zip(room, part, strict=True):
+                whole[count : count + len(own)] = own
+            count += len(part.rows)
+        return room.part(0, count)
 
 
 class _OfNodes(Effects):
@@ -169,7 +185,8 @@ class _OfNodes(Effects):
         nodes, parents = reached, np.maximum(tree.parents, 0)
         for level in paths:  # From the leaves up. The root, which adds nothing, fills short paths.
             level[:], nodes = nodes, parents.take(nodes)
-        ranked = self._top(paths, leaf_classes[reached], top)
+        room, top = self._room(len(reached), top)
+        ranked = room.part(0, self._rank(paths, leaf_classes[reached], top, room))
         counts = np.bincount(reached[ranked.rows], minlength=tree.n_nodes)
         return ranked, counts, counts.cumsum() - counts
 

@@ -32,6 +32,7 @@ class Repeated:
         distinct one.
         """
         present = np.zeros(numbers.max(initial=0) + 1, bool)
+        numbers = numbers.astype(np.intp, copy=False)  # Once, and not in each look-up.
         present[numbers] = True
         distinct, columns = np.flatnonzero(present).tolist(), {}
         for name, word in words.items():

@@ -35,42 +35,51 @@ def add_by_place(
 @kernel
 def rank_places(
     lines: Array,
+    outputs: Array,
     places: Array,
     weights: Ints,
     effects: Floats,
-    top: int,
     keys: Ints,
     sums: Floats,
-    found: Ints,
-    found_effects: Floats,
+    best: Ints,
+    found: tuple[Ints, Ints, Array, Floats],
 ) -> int:
-    """For each row, the `top` places whose lines' `weights` add up to most, and to over 0.
+    """For each row, the places whose lines' `weights` add up to most, and to over 0.
 
-    `lines` is any number × rows, and the next three go by line. The earlier of two equal places
-    or lines wins. `found` gets rows, ranks from 1, and each place's heaviest line, and
-    `found_effects` each place's sum. `keys` (2 × places) and `sums` are scratch space.
-    Returns how many it found.
+    `lines` is any number × rows, `places` has each line's, and `weights` and `effects` are lines ×
+    outputs. The earlier of two equal places or lines wins. `found` gets rows, ranks from 1, and
+    each place's heaviest line and sum of effects. Returns how many it found.
+    `keys` (2 × places), `sums` (places) and `best` (ranks) are scratch space for a run of rows.
     """
-    totals, heaviest, count = keys[0], keys[1], 0
-    for row in range(lines.shape[1]):
+    totals, heaviest, run, count = keys[0], keys[1], best.shape[1], np.uint64(0)
+    rows, ranks, found_lines, found_effects = found
+    for first in range(0, len(outputs), run):
+        size, own = min(run, len(outputs) - first), outputs[first:]
         # A weight fills the high half of a key and a position the low, so `max` picks both.
         for place in range(len(sums)):
-            totals[place], heaviest[place], sums[place] = _LOW - place, _LEAST, 0.0
+            for i in range(size):
+                totals[place, i], heaviest[place, i], sums[place, i] = _LOW - place, _LEAST, 0.0
         for slot in range(len(lines)):
-            line = lines[slot, row]
-            place, key = places[line], weights[line] << 32
-            totals[place] += key
-            heaviest[place] = max(heaviest[place], key + _LOW - slot)
-            sums[place] += effects[line]
-        for rank in range(top):
-            best = 0
+            met = lines[slot, first:]
+            for i in range(size):
+                at, key = places[met[i]], weights[met[i], own[i]] << 32
+                totals[at, i] += key
+                heaviest[at, i] = max(heaviest[at, i], key + _LOW - slot)
+                sums[at, i] += effects[met[i], own[i]]
+        # Each total sinks through the ranks. With no jumps, that runs on several rows at once.
+        for rank in range(len(best)):
+            for i in range(size):
+                best[rank, i] = 0
             for place in range(len(sums)):
-                best = max(best, totals[place])
-            if best <= _LOW:
-                break
-            at = np.uint64(_LOW - (best & _LOW))
-            found[0, count], found[1, count] = row, rank + 1
-            found[2, count] = lines[np.uint64(_LOW - (heaviest[at] & _LOW)), row]
-            found_effects[count], totals[at] = sums[at], 0
-            count += 1
-    return count
+                for i in range(size):
+                    one, other = best[rank, i], totals[place, i]
+                    best[rank, i], totals[place, i] = max(one, other), min(one, other)
+        for i in range(size):
+            for rank in range(len(best)):
+                if best[rank, i] <= _LOW:
+                    break
+                at = np.uint64(_LOW - (best[rank, i] & _LOW))
+                rows[count], ranks[count], found_effects[count] = first + i, rank + 1, sums[at, i]
+                found_lines[count] = lines[np.uint64(_LOW - (heaviest[at, i] & _LOW)), first + i]
+                count += np.uint64(1)
+    return int(count)
