@@ -73,13 +73,13 @@ class AlternatingNumbers(_AnyLoss, NumberFitter):
         "quantile": RULES["threshold"],
     }
 
-    def with_codes(self, training: Training) -> Training:
+    def configured(self, training: Training) -> Training:
         for name, usual, loss in (("power", 1.5, "tweedie"), ("quantile", 0.5, "quantile")):
             if getattr(self, name) != usual and self.loss != loss:
                 raise GlasstreeError(f"{name}={getattr(self, name)} needs loss={loss!r}.")
         power = float(self.power) if self.loss == "tweedie" else _POWERS.get(self.loss, 0.0)
         quantile = float(self.quantile) if self.loss == "quantile" else 0.5
-        return with_loss(super().with_codes(training), self.loss, power, quantile)
+        return with_loss(super().configured(training), self.loss, power, quantile)
 
 
 class AlternatingTimes(_AnyLoss):

@@ -158,4 +158,5 @@ class WorkingTree(EditableTree):
 
 def first_best(merits: Floats) -> int:
     """The first of the greatest, where those that differ only by rounding tie."""
-    return int(np.argmax(merits >= merits.max() - 1e-7 * min(1 + abs(merits.max()), 1e300)))
+    best = merits.item(merits.argmax())
+    return int((merits >= best - 1e-7 * min(1 + abs(best), 1e300)).argmax())

@@ -10,7 +10,6 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import glasstree as gt
 from glasstree.learn.default import tuning
-from glasstree.learn.default.growth import Growth
 from tests.learn.tables import conditions, mixed_table
 
 
@@ -102,24 +101,6 @@ def test_proven_columns_keep_their_effects_among_thousands_of_idle_ones():
     scores = gt.ADTreeClassifier().fit(X[:3000], y[:3000]).decision_function(X[3000:])
     assert roc_auc_score(y[3000:], scores) > 0.73
     assert 0.8 < LogisticRegression().fit(scores[:, None], y[3000:]).coef_.item() < 1.2
-
-
-def test_useless_splitters_that_banding_starts_with_do_not_end_it(monkeypatch):
-    X = np.random.default_rng(0).normal(size=(2000, 2))
-    adopt = Growth.adopt
-
-    def on_the_idle_column(growth, cuts, larger):
-        cuts = cuts[cuts["node"] == 0][: tuning.SPARE]
-        assert len(cuts) == tuning.SPARE
-        cuts["column"] = 1
-        adopt(growth, cuts, larger[: tuning.SPARE])
-
-    monkeypatch.setattr(tuning, "KEPT", -1)
-    monkeypatch.setattr(Growth, "adopt", on_the_idle_column)
-    X[:, 1] = np.random.default_rng(1).permutation(X[:, 0])
-    y = np.random.default_rng(2).random(2000) < expit(X[:, 0])
-    scores = gt.ADTreeClassifier().fit(X, y).decision_function(X)
-    assert roc_auc_score(y, scores) > roc_auc_score(y, X[:, 0]) - 0.01
 
 
 def test_splitters_that_make_rows_nearly_certain_keep_their_jumps():

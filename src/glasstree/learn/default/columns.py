@@ -3,20 +3,21 @@
 import numpy as np
 
 from glasstree.kernels.arrays import Bools, Floats, Ints
-from glasstree.learn.default.growth import Growth
+from glasstree.learn.default.grown import Grown
+from glasstree.learn.default.limits import ColumnLimits
 from glasstree.model.tree import Tree
 from glasstree.refit.newton import Problem
 
 
-def best_columns(growth: Growth, size: int) -> tuple[int, ...]:
+def best_columns(grown: Grown, limits: ColumnLimits) -> tuple[int, ...]:
     """Leaves out, one by one, the column whose splitters the others can best make up for.
 
     That is judged by the squared change in the rows' scores. The loss would overlook a column that
     makes some rows certain, as it has no curvature there.
     """
-    limits, working = growth.settings.limits, growth.working()
-    working.drop(np.arange(growth.size) >= size)
-    tree = working.fit(growth.tolerance / growth.weight)
+    working = grown.working()
+    working.drop(np.arange(working.tree.n_splits) >= grown.size)
+    tree = working.fit(grown.tolerance)
     flat = Problem(*working.counts, working.point.ridges).at(0 * tree.values, curved=True)
     values, inverse = working.point.values.T, flat.inverse
     nodes, is_left = _nodes_by_column(tree, limits.sources), np.ones(tree.n_nodes, bool)

@@ -32,15 +32,12 @@ def row_counts(shard: Shard, target: Target) -> Floats:
 
 
 class Expected(Loss):
-    """The loss to expect of a new row, if the smooth model is right.
-
-    Every loss is linear in the label, but for a constant. So this is the loss against the label's
-    expectation, and `offset` for each unit of weight. A cell's totals are those of the labels,
-    which give the tree its statistics, and then those of the expectations.
+    """The loss against each label's expectation. A cell's totals are those of the labels, which
+    give the tree its statistics, and then those of the expectations.
     """
 
-    def __init__(self, loss: Loss, dispersion: float = 1.0, offset: float = 0.0) -> None:
-        self.loss, self.link, self._dispersion, self.offset = loss, loss.link, dispersion, offset
+    def __init__(self, loss: Loss) -> None:
+        self.loss, self.link = loss, loss.link
 
     def observed(self, y: Array) -> Floats:
         means = np.ascontiguousarray(y[:, 1])
@@ -60,14 +57,10 @@ class Expected(Loss):
         return self.loss.weights_and_sums(totals[:, totals.shape[1] // 2 :])
 
     def fit(self, scores: Floats, totals: Floats) -> Fit:
-        fit = self.loss.fit(scores, totals[:, totals.shape[1] // 2 :])
-        return Fit(fit.losses + self.offset * self.weights_and_sums(totals)[0], fit.predictions)
+        return self.loss.fit(scores, totals[:, totals.shape[1] // 2 :])
 
     def stats(self, totals: Floats) -> Floats:
         return self.loss.stats(totals[:, : totals.shape[1] // 2])
-
-    def dispersion(self, loss: float, weight: float) -> float:
-        return self._dispersion
 
     def gradient(self, predictions: Floats) -> tuple[Floats, Floats]:
         return self.loss.gradient(predictions)

@@ -7,10 +7,9 @@ import numpy as np
 from glasstree.binning.bins import Bins
 from glasstree.binning.family import Family
 from glasstree.binning.thresholds import splits_of
-from glasstree.kernels.arrays import Array, Bools, Floats
+from glasstree.kernels.arrays import Bools, Floats
 from glasstree.kernels.cuts import CUT
 from glasstree.learn.default import tuning
-from glasstree.learn.default.expected import Expected
 from glasstree.learn.default.recut import jumps, neighbourhoods, recut
 from glasstree.learn.default.scored_rows import ScoredRows
 from glasstree.learn.default.search import Choice, next_splitters
@@ -28,10 +27,7 @@ from glasstree.shards.weights import total_weight
 
 
 class Growth:
-    """`inflation` is how far weights overstate the evidence, after sampling or class weights.
-
-    A column that the tree does not test yet pays `column_cost` out of its gain.
-    """
+    """`inflation` is how far weights overstate the evidence, after sampling or class weights."""
 
     def __init__(
         self,
@@ -39,11 +35,10 @@ class Growth:
         bins: Bins,
         settings: Settings,
         inflation: float,
-        column_cost: float = 0.0,
     ) -> None:
         self.shards, self.bins, self.settings = shards, bins, settings
         self.inflation, self.weight = inflation, shards.sum(total_weight)
-        self.lister = Shortlister(shards, bins, settings, inflation, column_cost)
+        self.lister = Shortlister(shards, bins, settings, inflation)
         self.rows = shards.derive(ScoredRows, bins, settings, self.weight)
         self.family, self.cuts, self.depths = Family(), np.empty(0, CUT), np.zeros(1, np.int64)
         # Any weaker, and the Hessian could not be inverted accurately.
@@ -100,8 +95,7 @@ class Growth:
     def owed(self) -> list[int]:
         """The columns that must get a splitter at the root, and have not had their turn."""
         tested = self.bins.columns[self.cuts["column"]]
-        served = self._tried.union(tested[self.cuts["node"] == 0].tolist())
-        return [column for column in self.settings.limits.wanted(tested) if column not in served]
+        return self.settings.limits.owed(tested, self.cuts["node"], self._tried)
 
     def grow(self, room: int) -> bool:
         """Add a splitter or a few, on the way to `room` more, unless none is worth having."""
@@ -119,11 +113,6 @@ class Growth:
             self._tried.update(tree.owed)
             return self.grow(room)
         return bool(chosen)
-
-    def adopt(self, cuts: Array, larger: Bools) -> None:
-        """Add splitters that were found elsewhere. `larger` says where it is the false branch."""
-        for cut, side in zip(cuts[:, None], larger.tolist(), strict=True):
-            self._add([Choice(cut, side, 1.0, np.zeros((len(self.depths) + 2, 1)))])
 
     def gains(self) -> Floats:
         """Of each splitter, as it was added."""
@@ -167,7 +156,7 @@ class Growth:
             # A great step that was placed while others blurred it is a few rows out. Left so, it
             # would draw splitters that only patch those rows.
             self._noise_at_recut = self.noise
-            self.recut(self.is_sharp(jumps(self.point.values)))
+            self._recut(self.is_sharp(jumps(self.point.values)))
         self.stages[-1] = self.point.values
         self.unevenness = np.append(self.unevenness, self._unevenness(count))
         # Those of one round share its drop in loss by their score tests.
@@ -181,7 +170,7 @@ class Growth:
         Where amounts have a long tail, a few rows in it would otherwise seem to prove anything.
         """
         point = self.point
-        if self.settings.loss.link is not Link.IDENTITY or isinstance(self.settings.loss, Expected):
+        if self.settings.loss.link is not Link.IDENTITY:
             return np.ones(count)
         coefficients, nodes = point.expansion @ point.values, slice(-2 * count, None)
         losses = self.rows.sum(ScoredRows.node_losses, coefficients) @ point.expansion[:, nodes]
@@ -189,7 +178,7 @@ class Growth:
         noises = 2 * losses.reshape(-1, 2) / rows * self.inflation / self.noise
         return np.asarray(np.maximum((noises / rows).sum(axis=1) / (1 / rows).sum(axis=1), 1))
 
-    def recut(self, flags: Bools) -> None:
+    def _recut(self, flags: Bools) -> None:
         """Move the thresholds flagged to where they best serve the tree as it now is."""
         tree, settings = self.tree(), self.settings
         ranges = {s: ends for s, ends in neighbourhoods(tree, self.bins).items() if flags[s]}

@@ -4,7 +4,8 @@ import numpy as np
 
 from glasstree.kernels.arrays import Floats
 from glasstree.learn.default import tuning
-from glasstree.learn.default.growth import Growth
+from glasstree.learn.default.grown import Grown
+from glasstree.learn.default.settings import Settings
 from glasstree.learn.default.size import path_of
 from glasstree.losses.base import Loss
 from glasstree.prune.path import PruningPath
@@ -20,13 +21,11 @@ _RIDGE_FACTORS = np.array([1, 3, 1 / 3, 10, 30, 100, 300])
 class Trial:
     """A tree that grew on one fold's training rows, and its loss on the others."""
 
-    def __init__(self, growth: Growth, held_out: Shards[Shard], loss: Loss) -> None:
-        self.weight, self._counts = (
-            held_out.sum(total_weight),
-            Counts.of(growth.tree(), held_out, loss),
-        )
-        self._stages, self._hessian = growth.stages, growth.point.hessian
-        self._ridges = growth.point.ridges
+    def __init__(self, grown: Grown, held_out: Shards[Shard], loss: Loss) -> None:
+        working, self.weight = grown.working(), held_out.sum(total_weight)
+        self._counts = Counts.of(working.fit(grown.tolerance), held_out, loss)
+        self._stages, self._hessian = grown.stages, working.point.hessian
+        self._ridges = working.point.ridges
 
     def losses(self, size: int, factors: Floats) -> Floats:
         """At one size, with the ridge times each factor: a Newton step from the tree's values."""
@@ -41,10 +40,13 @@ class Trial:
 
 
 def choose_size(
-    trials: list[Trial], growth: Growth, most: int, inflation: float, validation: str
+    trials: list[Trial], grown: Grown, settings: Settings, inflation: float, validation: str
 ) -> tuple[int, float, PruningPath]:
-    """The size, up to `most`, and a factor for the ridge. `growth` is on all the rows."""
-    settings, weight = growth.settings, sum(trial.weight for trial in trials)
+    """The size, up to that `grown` on all the rows, and a factor for the ridge."""
+    most, weight = (
+        min(len(grown.parents), tuning.MOST_SPLITS),
+        sum(trial.weight for trial in trials),
+    )
     factors = _RIDGE_FACTORS[: 1 if settings.ridge else None]
 
     def losses(size: int, factors: Floats) -> Floats:
@@ -57,4 +59,8 @@ def choose_size(
     costs[1:] += tuning.FIRST_PRICE / 2
     size = max(int(np.argmin(costs)), min(len(settings.limits.required), most))
     best = np.argmin(losses(size, factors) / noise + (factors != 1))
-    return size, float(factors[best]), path_of(growth, by_size / weight, size, validation)
+    return (
+        size,
+        float(factors[best]),
+        path_of(grown.parents, settings.loss, by_size / weight, size, validation),
+    )

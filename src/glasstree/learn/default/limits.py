@@ -50,3 +50,8 @@ class ColumnLimits:
         for column in self.wanted(columns):
             flags[np.flatnonzero((columns == column) & (parents == 0))[:1]] = True
         return flags
+
+    def owed(self, columns: Ints, parents: Ints, tried: set[int]) -> list[int]:
+        """The `wanted` columns that have no splitter at the root, and have not been `tried`."""
+        served = tried.union(columns[parents == 0].tolist())
+        return [column for column in self.wanted(columns) if column not in served]

@@ -19,7 +19,7 @@ class NodeQueue:
         new, self._round = n_nodes - len(self._gains), self._round + 1
         self._gains = np.concatenate([self._gains, [np.inf] * new])
         self._rounds = np.concatenate([self._rounds, [0] * new])
-        hopes = self._gains * (1 + tuning.AGEING * (self._round - self._rounds))
+        hopes = self._gains.copy()
         hopes[0] = np.inf
         return hopes, max(tuning.FEWEST_SEARCHED, int(tuning.SEARCHED_SHARE * n_nodes))
 

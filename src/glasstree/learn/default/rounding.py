@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 
-from glasstree.binning.bins import Bins
 from glasstree.binning.window import Window
 from glasstree.kernels.arrays import Floats
 from glasstree.learn.default import tuning
@@ -48,20 +46,6 @@ class Places:
                 if offset <= tuning.ROUNDING / 2 and low < number <= high:
                     return number
         return None
-
-
-def edges_at_multiples(bins: Bins, steps: dict[int, float]) -> Bins:
-    """The bins of each column in `steps` end just under its multiples. Some may then be empty."""
-    if not steps:
-        return bins
-    edges, mixed = bins.edges.copy(), bins.mixed.copy()
-    for place in np.flatnonzero(np.isin(bins.columns, list(steps))).tolist():
-        step, start = steps[bins.columns[place]], bins.offsets[place]
-        for slot, edge in enumerate(bins.edges_of(place).tolist(), start):
-            if math.isfinite(edge):
-                edges[slot] = math.nextafter(multiples_beside(edge, step)[1], -math.inf)
-            mixed[slot] = True
-    return replace(bins, edges=edges, mixed=mixed)
 
 
 def multiples_beside(number: float, step: Decimal | float) -> list[float]:

@@ -12,10 +12,9 @@ import numpy as np
 from glasstree.binning.bins import Bins
 from glasstree.binning.family import Family
 from glasstree.binning.scanner import Found, Scanner
-from glasstree.kernels import scan
+from glasstree.kernels import criteria
 from glasstree.kernels.arrays import Array, Bools, Floats, Ints
 from glasstree.learn.default import tuning
-from glasstree.learn.default.expected import Expected
 from glasstree.learn.default.node_queue import NodeQueue
 from glasstree.learn.default.scored_rows import ScoredRows
 from glasstree.learn.default.settings import Settings
@@ -65,16 +64,15 @@ class Shortlister:
         bins: Bins,
         settings: Settings,
         inflation: float,
-        column_cost: float,
     ) -> None:
         self.bins, self.settings, self.outputs = bins, settings, settings.loss.outputs
-        self._column_cost, self.idleness = column_cost, 0.0
+        self.idleness = 0.0
         self._allowed, self._has_columns = [settings.limits.allows(bins.columns)], [True]
         self.scanner = Scanner.of(
             shards,
             bins,
             np.ones(1),
-            criterion=scan.NEWTON,
+            criterion=criteria.NEWTON,
             channels=1 + 2 * self.outputs,
             min_rows=settings.min_samples_leaf - 1e-6 if settings.min_samples_leaf > 1 else 0,
             level_prior=tuning.LEVEL_PRIOR * inflation,
@@ -112,7 +110,7 @@ class Shortlister:
             best.cuts["rank"], best.cuts["node"] = ranks[chosen], nodes[chosen // gains.shape[1]]
             best.cuts["column"] += part.start
             lists.append(best)
-        if not len(tree.cuts) and not self._column_cost:
+        if not len(tree.cuts):
             self.idleness = self._idleness()
         best = reduce(Found.joined, lists) if lists else Found.nothing((0,), channels)
         if len(lists) > 1:
@@ -128,9 +126,7 @@ class Shortlister:
         """The luck in choosing each set, by how many of its size its column offers."""
         levels, sizes = (self.bins.sizes[cuts["column"]] - 2).tolist(), cuts["size"].tolist()
         choices = map(math.comb, levels, sizes)
-        is_banding = isinstance(self.settings.loss, Expected)
-        cost = tuning.SET_COST * (tuning.SMOOTH_WORTH / tuning.CONDITION_WORTH if is_banding else 1)
-        return np.array([cost * math.log(max(count // 2, 1)) for count in choices])
+        return np.array([tuning.SET_COST * math.log(max(count // 2, 1)) for count in choices])
 
     def column_costs(self, cuts: Array) -> Floats:
         """What each splitter paid for bringing in a column."""
@@ -139,15 +135,17 @@ class Shortlister:
         return costs
 
     def ranked_columns(self, tested: Ints) -> Ints:
-        """The binned columns that may be used: those `tested`, then by their first gains."""
-        gains = self._first_gains.copy()
-        gains[tested] = np.inf
+        """The binned columns that may be used: those `tested` or owed, then by first gains."""
+        gains, limits = self._first_gains.copy(), self.settings.limits
+        gains[tested] = gains[np.isin(self.bins.columns, [*limits.required, *limits.flags])] = (
+            np.inf
+        )
         gains[~self._allowed[0]] = -np.inf
         return _greatest(gains, len(gains))
 
     @property
     def column_cost(self) -> float:
-        return self._column_cost or tuning.IDLE_COLUMN_COST * self.idleness
+        return tuning.IDLE_COLUMN_COST * self.idleness
 
     def _idleness(self) -> float:
         """The log of how many columns there are for each that tells, by the first round."""

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from glasstree import progress
-from glasstree.kernels.arrays import Floats
+from glasstree.kernels.arrays import Floats, Ints
 from glasstree.learn.default import tuning
 from glasstree.learn.default.growth import Growth
+from glasstree.losses.base import Loss
 from glasstree.prune.path import PruningPath
 
 
@@ -20,10 +21,9 @@ def grow_to(growth: Growth, size: int) -> None:
 
 def grow_while_it_pays(growth: Growth, most: int, is_for_reading: bool) -> int:
     """The size, up to `most`, at which the gains most exceed the splitters' `price`."""
-    adopted = min(growth.size, most)  # However weak, they do not show that nothing better is left.
     while True:
         size = _best_size(growth, most, is_for_reading)
-        is_done = growth.size >= max(size, adopted) + tuning.SPARE and not growth.owed()
+        is_done = growth.size >= size + tuning.SPARE and not growth.owed()
         if is_done or not growth.grow(most + tuning.SPARE - growth.size):
             return size
         progress.report("splits", growth.size, None)
@@ -33,17 +33,17 @@ def price(growth: Growth, is_for_reading: bool) -> float:
     """What a splitter must gain. There is more luck where most columns are idle."""
     idle = growth.lister.idleness * math.sqrt(growth.settings.loss.outputs)
     luck = max(tuning.PRICE * _doubt(growth), 1) + idle
-    return luck + is_for_reading * reading_cost(growth)
+    return luck + is_for_reading * reading_cost(growth, growth.losses[-1], growth.noise)
 
 
-def reading_cost(growth: Growth) -> float:
-    """The gain that is just worth a reader's trouble: a share of the loss that is left.
+def reading_cost(growth: Growth, loss: float, noise: float) -> float:
+    """The gain that is just worth a reader's trouble: a share of the `loss` that is left.
 
     Where less than that has been explained, it is a share of their geometric mean, to which the
     gain that lifts the AUC by a given amount is about proportional.
     """
-    first, last = np.array(growth.losses)[[0, -1]] / growth.noise
-    left = min(max(last, first * tuning.LEAST_LEFT), growth.weight / growth.inflation / 2)
+    first, last = growth.losses[0] / noise, loss / noise
+    left = min(last, growth.weight / growth.inflation / 2)
     explained = min(max(first - last, 0), left)
     return 2 * tuning.WORTH_READING * math.sqrt(max(left * explained, 0))
 
@@ -66,8 +66,10 @@ def _best_size(growth: Growth, most: int, is_for_reading: bool) -> int:
     return int(np.argmax(totals))
 
 
-def path_of(growth: Growth, mean_losses: Floats, size: int, validation: str) -> PruningPath:
-    parents, (name, unit) = growth.cuts["node"], growth.settings.loss.measure()
+def path_of(
+    parents: Ints, loss: Loss, mean_losses: Floats, size: int, validation: str
+) -> PruningPath:
+    name, unit = loss.measure()
     sizes = np.arange(len(mean_losses))
     leaves = [2 * n + 1 - len(set(parents[:n])) for n in sizes]
     losses = mean_losses * unit

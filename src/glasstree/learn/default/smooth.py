@@ -9,85 +9,131 @@ of G beside all else, it then keeps 1 - luck / G of its jump, and none if the cu
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from glasstree.binning.bins import Bins
 from glasstree.kernels.arrays import Bools, Floats, Ints
 from glasstree.learn.default import tuning
-from glasstree.learn.default.expected import Expected
 from glasstree.learn.default.growth import Growth
 from glasstree.learn.default.recut import jumps
+from glasstree.learn.default.round_bins import round_bins
 from glasstree.learn.default.smooth_rows import Quadratic, SmoothRows
 from glasstree.learn.default.terms import choose_terms
 from glasstree.model.links import Link
 from glasstree.model.tree import Tree
-from glasstree.refit.newton import ROOT_RIDGE
-from glasstree.shards.seam import Shard, Shards
+from glasstree.refit.newton import ROOT_RIDGE, inverse_root
+from glasstree.shards.seam import Shards
 
 
 @dataclass(frozen=True)
 class Smoothed:
-    shards: Shards[Shard]
-    """The rows, with what the smooth model expects of each beside its label."""
-    loss: Expected
-    kept: Bools
-    """The tree's splitters that it kept."""
-    evidence: float
-    """Its score test, if the tree was the root alone. Zero if it had to choose among columns."""
+    rows: Shards[SmoothRows]
+    weight: float
+    n_cases: float
+    bins: Bins
+    half_digits: Floats
+    """How many each slot's edge has."""
+    effects: Floats
+    """What its column adds to the score in each slot, by which categories are put in order."""
+    tree: Tree
+    root: float
+    """The score of the root alone."""
+    new_loss: float
+    """Akaike's estimate of its loss on as many new rows."""
+    dispersion: float
+    p_value: float
+    """Of all curves together, for a tree of no splitters. It is 1 if columns were left out."""
 
 
-def smoothed(tree: Tree, growth: Growth, proven: int) -> Smoothed:
-    """`tree` is the first part of what `growth` grew. The labels bore out `proven` splitters."""
-    bins, loss, weight, inflation = (
-        growth.bins,
-        growth.settings.loss,
-        growth.weight,
-        growth.inflation,
-    )
-    ranked = growth.lister.ranked_columns(growth.cuts["column"][: tree.n_splits])
-    ranked, unseen = np.split(ranked, [2 * tuning.TERMS])
-    rows = growth.shards.derive(SmoothRows, tree, bins, ranked, loss)
-    counts = np.split(rows.sum(SmoothRows.bin_weights), bins.sizes[ranked].cumsum())[:-1]
+def smoothed(tree: Tree, growth: Growth, proven: int) -> Smoothed | None:
+    """`tree` is the first part of what `growth` grew, and the labels bore out `proven` of its
+    splitters. None if there is no column to use.
+    """
+    tested = growth.cuts["column"][: tree.n_splits]
+    ranked, unseen = np.split(growth.lister.ranked_columns(tested), [2 * tuning.TERMS])
+    if not len(ranked):
+        return None
+    bins, half_digits = round_bins(growth.bins, ranked, growth.settings)
+    rows = growth.shards.derive(SmoothRows, tree, bins, growth.settings.loss)
+    counts = np.split(rows.sum(SmoothRows.bin_weights), bins.offsets[1:-1])
     n_columns = len(unseen) + sum(bool(np.count_nonzero(own) > 1) for own in counts)
-    terms = choose_terms(bins, ranked, counts)
+    terms = choose_terms(bins, counts)
     rows.change(SmoothRows.use, terms)
-    luck = growth.lister.set_costs(growth.cuts[: tree.n_splits])
-    luck += tuning.PRICE + 2 * growth.lister.idleness
-    luck += tuning.DEPTH_COST / 2 * (tree.depths[1::2] > 1)
-    luck *= growth.unevenness[: tree.n_splits]
-    if loss.link is Link.LOGIT:
-        luck = _in_curvature(luck, growth)
-    is_proven = np.isin(list(terms), growth.cuts["column"][:proven])
-    prior = _Prior([*map(len, terms.values())], is_proven, n_columns, luck)
+    is_proven = np.isin(ranked[list(terms)], tested[:proven])
+    prior = _Prior([*map(len, terms.values())], is_proven, n_columns, _luck(tree, growth))
+    fit = _fitted(rows, prior, growth)
+    return Smoothed(
+        rows,
+        growth.weight,
+        growth.weight / growth.inflation,
+        bins,
+        half_digits,
+        _effects(fit.coefficients, terms, bins, tree),
+        tree,
+        growth.stages[0].item(),
+        fit.loss + growth.inflation * fit.dispersion * fit.freedom.sum(),
+        fit.dispersion,
+        fit.p_value if len(terms) == n_columns else 1.0,
+    )
+
+
+class _Fit(NamedTuple):
+    coefficients: Floats
+    freedom: Floats
+    """The degrees of freedom of each group of coefficients."""
+    loss: float
+    dispersion: float
+    p_value: float
+
+
+def _fitted(rows: Shards[SmoothRows], prior: "_Prior", growth: Growth) -> _Fit:
+    """Newton's method, with the variances estimated again between its steps."""
+    loss, weight, inflation = growth.settings.loss, growth.weight, growth.inflation
     if loss.link is Link.IDENTITY:  # Amounts have no natural unit, as logarithms do.
         prior.variances *= loss.dispersion(growth.losses[0], weight)
-
-    shape = rows.sum(SmoothRows.quadratic)
+    shape, is_near = rows.sum(SmoothRows.quadratic), True
     dispersion = loss.dispersion(shape.loss, weight)
-    evidence = shape.score_test(inflation * dispersion) if len(terms) == n_columns else 0.0
-    for done in range(tuning.ROUNDS):
-        if done and loss.link is not Link.IDENTITY:  # Squared error has one shape.
-            shape = rows.sum(SmoothRows.quadratic)
+    p_value = shape.p_value(inflation * dispersion)
+    for done in range(1, 2 * tuning.ROUNDS):
+        shape = shape if is_near else rows.sum(SmoothRows.quadratic)
         for _ in range(tuning.ROUNDS):
             coefficients, freedom = prior.estimate(shape, inflation * dispersion)
             left = max(weight - inflation * freedom.sum(), weight / 4)
             dispersion = loss.dispersion(shape.at(coefficients), left)
         rows.change(SmoothRows.move_to, coefficients)
+        total = rows.sum(SmoothRows.total_loss)
+        is_near = abs(total - shape.at(coefficients)) <= tuning.NEAR_ENOUGH * total
+        if is_near and done >= tuning.ROUNDS:
+            break
+    return _Fit(coefficients, freedom, total, dispersion, p_value)
 
-    on_labels, on_itself = rows.sum(SmoothRows.losses)
-    on_new_rows = on_labels + inflation * dispersion * freedom.sum()  # Akaike's estimate.
-    expected = Expected(loss, dispersion, (on_new_rows - on_itself) / weight)
-    kept = freedom[len(terms) :] > tuning.KEPT
-    return Smoothed(rows.derive(SmoothRows.labelled), expected, kept, evidence)
+
+def _effects(coefficients: Floats, terms: dict[int, Floats], bins: Bins, tree: Tree) -> Floats:
+    effects, start = np.zeros(len(bins.edges)), 1
+    for place, own in terms.items():
+        slots = slice(*bins.offsets[place : place + 2])
+        effects[slots], start = coefficients[start : start + len(own)] @ own, start + len(own)
+    columns = bins.columns.repeat(bins.sizes)
+    for split, jump in zip(tree.splits, coefficients[start:], strict=True):
+        if split.levels and not split.parent:
+            effects += jump * ((columns == split.column) & np.isin(bins.edges, split.levels))
+    return effects
 
 
-def _in_curvature(luck: Floats, growth: Growth) -> Floats:
-    """Each splitter's luck in the units of the smooth model, which judges a jump by its curvature.
+def _luck(tree: Tree, growth: Growth) -> Floats:
+    """What each splitter may have gained by being picked, as the smooth model measures gains.
 
-    Rows that a jump makes nearly certain have little of that, so the best proven would look weak.
-    The factor is about Wald's gain over the true one, for the part of the jump that is not luck.
+    That judges a jump by its curvature. Rows that a jump makes nearly certain have little of it,
+    so there luck is scaled by about Wald's gain over the true one.
     """
-    gains, rises = growth.gains()[: len(luck)], jumps(growth.point.values)[: len(luck)]
+    own, lister = slice(tree.n_splits), growth.lister
+    luck = lister.set_costs(growth.cuts[own]) + tuning.PRICE + 2 * lister.idleness
+    luck = (luck + tuning.DEPTH_COST / 2 * (tree.depths[1::2] > 1)) * growth.unevenness[own]
+    if growth.settings.loss.link is not Link.LOGIT:
+        return np.asarray(luck)
+    gains, rises = growth.gains()[own], jumps(growth.point.values)[own]
     halves = (rises / 2 * (1 - luck / np.maximum(gains, luck))).clip(1e-3, 30)
     return np.asarray(np.maximum(luck * (halves / np.sinh(halves)) ** 2, 1))
 
@@ -108,9 +154,11 @@ class _Prior:
     def estimate(self, shape: Quadratic, noise: float) -> tuple[Floats, Floats]:
         """The likeliest coefficients, and each group's freedom. It updates the variances."""
         ridges = np.append(ROOT_RIDGE, noise / self.variances[self.groups])
-        inverse = np.linalg.inv(shape.hessian + np.diag(ridges))
-        coefficients, curves = inverse @ shape.pull, self.curves
-        freedom = np.bincount(self.groups, (1 - ridges * inverse.diagonal())[1:]).clip(1e-12)
+        half = inverse_root(shape.hessian + np.diag(ridges))
+        coefficients, curves = half @ shape.pull @ half, self.curves
+        freedom = np.bincount(
+            self.groups, (1 - ridges * np.einsum("ij,ij->j", half, half))[1:]
+        ).clip(1e-12)
         squares = np.bincount(self.groups, coefficients[1:] ** 2)
         usual = self.unchosen * squares[curves].sum() / max(freedom[curves].sum(), 1e-12)
         pooled = (squares[curves] + tuning.POOLING * usual) / (freedom[curves] + tuning.POOLING)

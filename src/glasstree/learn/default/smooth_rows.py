@@ -1,5 +1,6 @@
 """The rows of the smooth model, and the sums that it needs of them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import add
@@ -7,11 +8,11 @@ from operator import add
 import numpy as np
 
 from glasstree.binning.bins import Bins
-from glasstree.binning.codes import encode
-from glasstree.kernels.arrays import Floats, Ints
+from glasstree.binning.codes import DenseCodes
+from glasstree.kernels.arrays import Floats
 from glasstree.kernels.threads import spans
 from glasstree.learn.default import tuning
-from glasstree.learn.default.expected import Expected, with_expectations
+from glasstree.learn.default.expected import with_expectations
 from glasstree.losses.base import Fit, Loss
 from glasstree.model.links import Link
 from glasstree.model.tree import Tree
@@ -36,31 +37,38 @@ class Quadratic:
     def at(self, coefficients: Floats) -> float:
         return self.constant + float(coefficients @ (self.hessian @ coefficients / 2 - self.pull))
 
-    def score_test(self, noise: float) -> float:
-        """Around the root alone: by how many standard deviations the gradient exceeds chance."""
+    def p_value(self, noise: float) -> float:
+        """Around the root alone: how often pure noise would give a gradient as long as this.
+
+        Its square is taken for a scaled chi-square (Satterthwaite), whose cube root is about normal
+        (Wilson and Hilferty).
+        """
         shares = self.hessian[0, 1:] / self.hessian[0, 0]
         slopes = self.pull[1:] - shares * self.pull[0]
         chance = noise * (self.hessian[1:, 1:] - np.outer(shares, self.hessian[0, 1:]))
-        spread = max(np.sqrt(2 * (chance**2).sum()), 1e-300)
-        return float((slopes @ slopes - chance.trace()) / spread)
+        if not (mean := chance.trace()) > 0:
+            return 1.0
+        variance = 2 / 9 * np.square(chance / mean).sum()
+        excess = np.cbrt(slopes @ slopes / mean) - 1 + variance
+        return math.erfc(excess / math.sqrt(2 * variance)) / 2
 
 
 class SmoothRows:
     """Their scores start as the tree's. The terms are worked out for a block of rows at a time."""
 
-    def __init__(self, shard: Shard, tree: Tree, bins: Bins, columns: Ints, loss: Loss) -> None:
-        self.shard, self.loss, self.sizes = shard, loss, bins.sizes
-        codes, places = encode(shard, bins).dense(columns)
-        self.codes = dict(zip(columns.tolist(), codes.T[places], strict=True))
+    def __init__(self, shard: Shard, tree: Tree, bins: Bins, loss: Loss) -> None:
+        self.shard, self.loss, self.bins, self.target = shard, loss, bins, tree.target
+        self.codes = np.ascontiguousarray(DenseCodes(shard.table, bins, shard.threads).matrix.T)
+        """Columns × rows."""
         reached = tree.router.reached(shard.table, shard.threads).T.view(np.int8)
         self.sides = np.subtract(reached[1::2], reached[2::2], order="C")
         """Splitters × rows: 1 for the true branch, and -1 for the false."""
         self.scores = tree.router.sums(shard.table, loss.from_tree(tree.values))[:, 0]
+        self._totals = loss.totals(shard.y, shard.weights, np.arange(len(shard.y)), len(shard.y))
 
     def bin_weights(self) -> Floats:
-        weights = self.shard.weights
-        counts = [np.bincount(own, weights, self.sizes[j]) for j, own in self.codes.items()]
-        return np.concatenate([np.empty(0), *counts])
+        by_column = zip(self.codes, self.bins.sizes.tolist(), strict=True)
+        return np.concatenate([np.bincount(own, self.shard.weights, n) for own, n in by_column])
 
     def use(self, terms: dict[int, Floats]) -> None:
         self.terms, self.width = terms, 1 + sum(map(len, terms.values())) + len(self.sides)
@@ -88,18 +96,18 @@ class SmoothRows:
         total = float(fit.losses.sum())
         return Quadratic(total, total + (scores * (pulls - slopes)).sum() / 2, pull, hessian)
 
+    def curvatures(self, scores: Floats) -> Floats:
+        fit = self.loss.fit(scores[:, None].copy(), self._totals)
+        return self.loss.curvatures(fit.predictions)[:, 0]
+
     def labelled(self) -> Shard:
         return with_expectations(self.shard, self.scores, self.loss)
 
-    def losses(self) -> Floats:
-        """Against the labels, and against its own expectations."""
-        fits = self._fit(), self._fit(self.labelled(), Expected(self.loss))
-        return np.array([fit.losses.sum() for fit in fits])
+    def total_loss(self) -> float:
+        return float(self._fit().losses.sum())
 
-    def _fit(self, shard: Shard | None = None, loss: Loss | None = None) -> Fit:
-        shard, loss, count = shard or self.shard, loss or self.loss, len(self.scores)
-        totals = loss.totals(shard.y, shard.weights, np.arange(count), count)
-        return loss.fit(self.scores[:, None].copy(), totals)
+    def _fit(self) -> Fit:
+        return self.loss.fit(self.scores[:, None].copy(), self._totals)
 
     def _blocks(self) -> Iterator[tuple[slice, Floats]]:
         """Some rows, and terms × those rows."""

@@ -12,8 +12,6 @@ PRICE = 5.0
 FIRST_PRICE = 6.0
 #: A splitter is worth reading if it takes this share off the loss.
 WORTH_READING = 0.0004
-#: That loss counts as at least this share of the root's, or a near-perfect tree would never stop.
-LEAST_LEFT = 0.15
 #: In banding a new column costs as much as this many more, as columns are a reader's first cost.
 COLUMN_READING = 2.5
 #: Nobody reads more, and `max_splits` can still ask for it.
@@ -42,10 +40,11 @@ RIDGE_BY_DEPTH = 1.3
 
 #: Where even the last splitter wanted gains this much, smoothing would only cost time.
 AMPLE = 12.0
-#: Where no splitter pays, it is banded only if its score test is so many deviations over chance.
-EVIDENCE = 2.2
+#: Where no splitter pays, it gets no more steps than this over the p-value of all its curves. So
+#: one table of pure noise in ten gets a splitter, and one in thirty gets three or more.
+DOUBT = 0.1
 #: A curve's k-th cosine has a prior deviation of 1 / k to this power, beside 1 for a category.
-ROUGHNESS = 2.0
+ROUGHNESS = 1.6
 #: The fewest and the most cosines in a curve. More add nothing that bands could show.
 COSINES = 3, 6
 #: Its cost grows with the square of its terms. Curves get fewer cosines to keep to this many, and
@@ -55,15 +54,25 @@ TERMS = 200
 FIRST_VARIANCE = 4.0
 #: Each column's variance is pulled to that of all columns, as if by so many more terms.
 POOLING = 5.0
-#: Passes over the rows, and estimates of the variances after each. More gain nothing.
+#: The fewest Newton steps, and the estimates of the variances in each. More gain nothing.
 ROUNDS = 3
-#: A splitter is carried over to the banding if it kept this share of its jump.
-KEPT = 0.2
-#: Its expectations have hardly any noise: banding counts each as so many labels, but at most so
-#: many in choosing a set or placing a threshold, which keeps sets short and thresholds round.
-SMOOTH_WORTH, CONDITION_WORTH = 600.0, 20.0
-#: They are shrunk already, so bands get only this ridge.
-BANDING_RIDGE = 0.5
+#: A step needs no new sums of the rows while the last ones foretell the loss to this share.
+NEAR_ENOUGH = 0.002
+
+# Banding.
+
+#: On the smallest tables, a step is still not worth reading under this gain.
+LEAST_READING = 0.03
+#: A condition pays this share of a step, times the log of how many others are as simple.
+DETAIL_READING = 0.4
+#: Rows are weighted by the curvature at this share of their score's way from the root's.
+TOWARD_ROOT = 0.6
+#: Bands are chosen as if the table had so many more rows a column, with independent columns.
+INDEPENDENT_ROWS = 2.0
+#: A column with twice as many bins is banded on every second, and so on.
+BAND_BINS = 64
+#: The smooth scores are shrunk already, so bands get only this ridge.
+BANDING_RIDGE = 0.15
 #: A banded tree has more and smaller steps, so a later refit on labels needs this much more ridge.
 REFIT_RIDGE = 3.0
 
@@ -95,9 +104,8 @@ ROOM_FOR_ONE, NEARLY_AS_GOOD, UNRELATED = 4, 0.4, 0.3
 NEAR_COPY = 0.7
 #: A table is large if a histogram takes this many updates: more than Python's own share of a round.
 LARGE = 100_000
-#: There a round searches this share of the nodes, but no fewer than so many. A node's last gain
-#: counts for more with each round, so that none is forgotten.
-SEARCHED_SHARE, FEWEST_SEARCHED, AGEING = 0.25, 8, 0.1
+#: There a round searches this share of the nodes, but no fewer than so many.
+SEARCHED_SHARE, FEWEST_SEARCHED = 0.25, 8
 #: A splitter that takes a greater share off the loss changes what every node offers, so both of
 #: these short cuts pause.
 UPHEAVAL = 0.05

@@ -1,0 +1,89 @@
+"""The sums from which bands are chosen: weights in each slot and in each pair of slots.
+
+A row's weight is the loss's curvature. Among thousands of steps, some match the smooth scores of a
+few rows by chance. So the sums are blended with those of a table whose columns are independent,
+apart from the columns of the kept splitters, which stay tied.
+"""
+
+import numpy as np
+
+from glasstree.kernels.arrays import Floats, Ints
+from glasstree.kernels.histogram import add_rows
+from glasstree.learn.default import tuning
+from glasstree.learn.default.expected import row_counts
+from glasstree.learn.default.smooth import Smoothed
+from glasstree.learn.default.smooth_rows import SmoothRows
+from glasstree.shards.weights import on_grid, weights_on_grid
+
+
+class SlotSums:
+    """The slots are those of the smooth model's bins, and then two for each kept splitter."""
+
+    def __init__(self, smooth: Smoothed) -> None:
+        bins, n_kept = smooth.bins, smooth.tree.n_splits
+        self.offsets = np.append(bins.offsets, bins.offsets[-1] + 2 * np.arange(1, n_kept + 1))
+        sizes, tested = np.diff(self.offsets), smooth.tree.splits.column
+        is_tied = np.append(np.isin(bins.columns, tested), np.ones(n_kept, bool))
+        self._groups = np.where(is_tied, -1, np.arange(len(sizes))).repeat(sizes)
+        self._blend = 1 / (1 + smooth.n_cases / (tuning.INDEPENDENT_ROWS * len(bins.columns)))
+        self._crossed: dict[int, Floats] = {}
+
+        free = np.append(smooth.effects, np.zeros(2 * n_kept)) * (self._groups >= 0)
+        given = self.offsets, free, smooth.root, smooth.weight
+        self._rows = smooth.rows.derive(_Rows, *given)
+        self.rows, self.weights, pulls, tied = self._rows.sum(_Rows.totals).T
+        own = np.where(self._groups < 0, tied, self.weights * free)
+        self.total = float(self.weights[: sizes[0]].sum())
+        self.mean = smooth.root + float(pulls[: sizes[0]].sum()) / self.total
+        pulls = pulls + self._blend * (own - pulls)
+        means = np.add.reduceat(pulls, self.offsets[:-1]) / self.total
+        self.pulls: Floats = pulls - self.weights * means.repeat(sizes)
+        """The weighted sum of the scores less their mean."""
+
+    def crossed(self, owner: int) -> Floats:
+        """The bins of one column × all slots: the weight in both."""
+        if owner not in self._crossed:
+            weights = self.weights[slice(*self.offsets[owner : owner + 2])]
+            usual = int(weights.argmax())
+            crossed = self._rows.sum(_Rows.crossed, owner, usual).T
+            crossed[usual] = self.weights - crossed.sum(axis=0)
+            blends = self._blend * (self._groups != self._groups[self.offsets[owner]])
+            independent = np.outer(weights / self.total, self.weights)
+            self._crossed[owner] = crossed + blends * (independent - crossed)
+        return self._crossed[owner]
+
+
+class _Rows:
+    def __init__(
+        self, rows: SmoothRows, offsets: Ints, free: Floats, root: float, total: float
+    ) -> None:
+        """`free` has the effect in each slot of a column that is not tied."""
+        self._codes, self._offsets = np.vstack([rows.codes, rows.sides <= 0]), offsets
+        self._by_row = np.ascontiguousarray(self._codes.T)
+        rises, bound = rows.scores - root, 64 * total * len(offsets)
+        tied = rises.copy()
+        for codes, start in zip(rows.codes, offsets, strict=False):
+            tied -= free[start:].take(codes)
+        # Nearly certain rows have no curvature, yet a band that left them in doubt would cost much.
+        weights = rows.shard.weights * rows.curvatures(root + tuning.TOWARD_ROOT * rises)
+        self._weights = weights_on_grid(weights, bound)[:, None]
+        counts = weights_on_grid(row_counts(rows.shard, rows.target), bound)
+        pulls = on_grid(self._weights * np.column_stack([rises, tied]), bound)
+        self._amounts = np.column_stack([counts, self._weights, pulls])
+
+    def totals(self) -> Floats:
+        """By slot: the rows, their weight, and the weighted sums of their rises over the root's
+        score and of the tied columns' part in those.
+        """
+        return self._sums(np.empty(0, np.int16), self._amounts, np.arange(len(self._weights)), 4)
+
+    def crossed(self, owner: int, usual: int) -> Floats:
+        """The `usual` bin is left empty, which saves most rows of most columns."""
+        labels, width = self._codes[owner].astype(np.int16), np.diff(self._offsets)[owner]
+        return self._sums(labels, self._weights, np.flatnonzero(labels != usual), width)
+
+    def _sums(self, labels: Ints, amounts: Floats, rows: Ints, width: int) -> Floats:
+        sums, starts = np.zeros((1, self._offsets[-1], width)), self._offsets[:-1].astype(np.uint32)
+        own = rows.astype(np.uint32), np.array([[0, len(rows)]])
+        add_rows(self._by_row, starts, 0, labels, amounts, *own, sums)
+        return np.asarray(sums[0])
