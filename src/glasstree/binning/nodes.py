@@ -10,6 +10,7 @@ from glasstree.binning.window import Window
 from glasstree.kernels import partition, scan
 from glasstree.kernels.arrays import Array, Floats, Ints, Record
 from glasstree.kernels.jit import FITS_IN_CACHE
+from glasstree.kernels.threads import ROWS_IN_CACHE, spans
 from glasstree.model.splits import Branch, Test
 from glasstree.shards.seam import Shard, Shards
 
@@ -33,13 +34,14 @@ class NodeRows:
     def totals(self, nodes: Ints) -> Floats:
         """The sum of each node's amounts."""
         values, labels, channels = self.amounts.values, self.amounts.labels, self.amounts.channels
-        totals = np.empty((len(nodes), channels))
-        for total, node in zip(totals, nodes.tolist(), strict=True):
-            rows = self.rows_of(node)
-            if values.shape[1] == 1:
-                total[:] = np.bincount(labels.take(rows), values.take(rows), channels)
-            else:
-                total[:] = np.einsum("ij->j", values.take(rows, axis=0))
+        totals = np.zeros((len(nodes), channels))
+        for total, own in zip(totals, map(self.rows_of, nodes.tolist()), strict=True):
+            for part in spans(len(own), ROWS_IN_CACHE):
+                rows = own[part].astype(np.intp)
+                if values.shape[1] == 1:
+                    total += np.bincount(labels.take(rows), values.take(rows), channels)
+                else:
+                    total += np.einsum("ij->j", values.take(rows, axis=0))
         return totals
 
     def histograms(self, nodes: Ints, part: slice, spare: int = 0) -> Floats:
@@ -77,20 +79,27 @@ class NodeRows:
         return found
 
     def window(self, cuts: Array) -> Window:
-        """The rows of each cut's node in its bins from `first` to `last`, with their raw values."""
-        ranges, bins = self.ranges.take(cuts["node"], 0), self.codes.bins
+        """The rows of each cut's node in its bins from `first` to `last`, with their raw values.
+
+        An end bin of a single value, such as 0, may have most of the rows. It gets an empty bucket.
+        """
+        ranges, bins, cuts = self.ranges.take(cuts["node"], 0), self.codes.bins, cuts.copy()
+        ends = bins.offsets[cuts["column"]] + np.array([cuts["first"], cuts["last"]])
+        is_single = ~bins.mixed[ends]
+        cuts["first"] += is_single[0]
+        cuts["last"] -= is_single[1]
         starts, self._seen = _starts(ranges), {}
         branches = self._by_bin(cuts, ranges, starts)
         if len(self.shard.y) > FITS_IN_CACHE:
             for k in np.flatnonzero(np.diff(starts) > FITS_IN_CACHE // 8).tolist():
                 self._seen[cuts["node"].item(k)] = cuts[k], branches[starts[k] : starts[k + 1]]
         _, owners, rows, values = self._undecided(cuts, ranges, starts, branches)
-        base = bins.offsets[cuts["column"]]
-        above = np.where(cuts["first"] > 0, bins.edges[base + cuts["first"] - 1], np.nan)
-        inside = (values <= bins.edges[base + cuts["last"]][owners]) & ~(values <= above[owners])
-        if not inside.all():
-            owners, values, rows = owners[inside], values[inside], rows[inside]
-        return Window.of(owners, values, self.amounts.spread(rows))
+        amounts = self.amounts.spread(rows)
+        if len(singles := is_single.nonzero()[1]):
+            owners = np.concatenate([owners, singles])
+            values = np.concatenate([values, bins.edges[ends[is_single]]])
+            amounts = np.concatenate([amounts, np.zeros((len(singles), amounts.shape[1]))])
+        return Window.of(owners, values, amounts)
 
     def split(self, cuts: Array, keep_parents: bool = False) -> None:
         """Add the two branches of each cut. They take over their node's range unless it is kept."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from glasstree.binning.bins import Bins
 from glasstree.kernels import criteria, scan
-from glasstree.kernels.arrays import Array, Floats, Ints
+from glasstree.kernels.arrays import Array, Floats, Ints, x_log_x
 from glasstree.kernels.column import SCRATCH
 from glasstree.kernels.cuts import ABSENT, CUT, LEFT, joined_cuts
 from glasstree.kernels.threads import Threads
@@ -83,13 +83,10 @@ class Scanner:
         columns["categorical"] = bins.categorical
         columns["floored"] = bins.sizes - 2 > np.where(bins.categorical, _FEW_CATEGORIES, 2)
         columns["zero"] = bins.zeros
-        counts = np.arange(4096.0 * (settings["criterion"] == criteria.ENTROPY))
-        logs = counts * np.log(np.maximum(counts, 1))
-        is_newton = settings["criterion"] == criteria.NEWTON
-        threads = local_threads(shards)
-        return cls(
-            rule, columns, bins.offsets, rows_per_weight, None if is_newton else logs, threads
-        )
+        criterion = settings["criterion"]
+        logs = x_log_x(np.arange(4096.0)) if criterion == criteria.ENTROPY else np.empty(0)
+        given = rule, columns, bins.offsets, rows_per_weight
+        return cls(*given, None if criterion == criteria.NEWTON else logs, local_threads(shards))
 
     @cached_property
     def channels(self) -> int:

@@ -31,7 +31,7 @@ def sharpen(
         near = found.take(doubtful)
         lowest = np.where(near.cuts["first"] > 0, bins.edges[first[doubtful] - 1], -np.inf)
         frame = Frame.around(lowest, near.cuts["low"], near.cuts["high"])
-        windows = nodes.derive(NodeRows.window, near.cuts.copy())
+        windows = nodes.derive(NodeRows.window, near.cuts)
         while frame:
             window = look(windows, frame)
             frame = rescan(near, window, frame.pivot, scanner, ridges)

@@ -1,4 +1,4 @@
-"""Names for the array types that pass between layers, and for their limit."""
+"""Names for the array types that pass between layers, and two small aids."""
 
 from typing import Any
 
@@ -14,3 +14,7 @@ Record = Any
 
 #: No threshold parts this from infinity.
 LARGEST = np.finfo(np.float64).max
+
+
+def x_log_x(x: Floats) -> Floats:
+    return np.asarray(x * np.log(np.where(x > 0, x, 1)))

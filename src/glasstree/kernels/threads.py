@@ -17,6 +17,8 @@ Result = TypeVar("Result")
 WORTH_A_THREAD = 300_000
 #: A column of fewer rows is read mostly in Python, which threads only slow down.
 LONG_COLUMN = 20_000
+#: NumPy is several times quicker on a long vector if it takes about so many rows at a time.
+ROWS_IN_CACHE = 1 << 15
 
 
 def thread_count(n_jobs: int | None) -> int:

@@ -69,8 +69,11 @@ def between(old: Schema, new: Schema) -> Recoding:
 
 
 def level_weights(shard: Shard, column: int, n_levels: int) -> Floats:
-    codes = _as_codes(shard.table.column(column), n_levels)
-    return np.bincount(codes, shard.weights, n_levels + 1)[:-1].astype(np.float64)
+    weights = np.zeros(n_levels + 1)
+    for rows in shard.table.blocks(1):
+        X, (place,) = shard.table.block(rows, np.array([column]))
+        weights += np.bincount(_as_codes(X[:, place], n_levels), shard.weights[rows], n_levels + 1)
+    return weights[:-1]
 
 
 def _looked_up(table: Floats, values: Floats) -> Floats:

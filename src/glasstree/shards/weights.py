@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glasstree.data.outcomes import events_of
-from glasstree.kernels.arrays import Floats
+from glasstree.kernels.arrays import Floats, x_log_x
+from glasstree.kernels.threads import ROWS_IN_CACHE, spans
 from glasstree.shards.seam import Shard, Shards
 
 
@@ -117,17 +118,13 @@ class RateScale(Scale):
 
     def channels(self, y: Floats) -> tuple[tuple[Floats, float], ...]:
         y = self.standard(y)
-        return (y, 4 * self.total), (_x_log_x(y), 64 * self.total)
+        return (y, 4 * self.total), (x_log_x(y), 64 * self.total)
 
     def squared_errors(self, totals: Floats) -> Floats:
         weight = np.maximum(totals[:, 0], 1e-300)
-        halves = totals[:, 2] - weight * _x_log_x(totals[:, 1] / weight)
+        halves = totals[:, 2] - weight * x_log_x(totals[:, 1] / weight)
         rounding = math.ulp(grid_offset(64 * self.total)) * 4 * (weight + totals[:, 1] + 1)
         return np.where(halves > rounding, 2 * halves / self.unit, 0.0)
-
-
-def _x_log_x(x: Floats) -> Floats:
-    return np.asarray(x * np.log(np.where(x > 0, x, 1)))
 
 
 def _power_of_two(value: float) -> float:
@@ -135,10 +132,13 @@ def _power_of_two(value: float) -> float:
 
 
 def _largest(shard: Shard) -> float:
-    return float(np.abs(shard.y).max(initial=0))
+    return float(max(shard.y.max(initial=0), -shard.y.min(initial=0)))
 
 
 def _moments(shard: Shard, centre: float, unit: float) -> Floats:
-    deviations = shard.y / unit - centre / unit
-    weighted = deviations * shard.weights
-    return np.array([shard.weights.sum(), weighted.sum(), (weighted * deviations).sum()])
+    moments = np.zeros(3)
+    for rows in spans(len(shard.y), ROWS_IN_CACHE):
+        deviations = shard.y[rows] / unit - centre / unit
+        weighted = deviations * shard.weights[rows]
+        moments += shard.weights[rows].sum(), weighted.sum(), (weighted * deviations).sum()
+    return moments

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from glasstree.binning.thresholds import midpoints, splits_of
 from glasstree.binning.window import look
 from glasstree.data.schema import Schema, Target
 from glasstree.kernels import bounds, criteria
-from glasstree.kernels.arrays import Bools, Floats, Ints
+from glasstree.kernels.arrays import Floats, Ints
 from glasstree.kernels.cuts import ABSENT, LEFT, TOTAL
 from glasstree.kernels.threads import spans
 from glasstree.learn.classic.rows import BoostedRows
@@ -127,7 +128,7 @@ class _Booster:
         n_at_edges = len(found)
         for part in spans(len(doubts), int(_ROWS_AT_ONCE // self.bound)):
             own = doubts[part]
-            window = look(self.rows.derive(BoostedRows.window, own.cuts.copy()))
+            window = look(self.rows.derive(BoostedRows.window, own.cuts))
             rescan(own, window, None, self.scanner)
         found = Found.joined(found, doubts)
         cuts = found.cuts
@@ -195,17 +196,9 @@ class _Booster:
         return np.asarray(weights.sum(axis=1) - pure)
 
 
-def _doubts(
-    histograms: Floats,
-    nodes: Ints,
-    hopeful: Bools,
-    offsets: Ints,
-    mixed: Bools,
-    smoothing: float,
-    bar: float,
-) -> Found:
-    """`bounds.find_doubts`, with as much room as it needs."""
-    given, room, count = (histograms, nodes, hopeful, offsets, mixed, smoothing, bar), 0, 128
+def _doubts(*given: Any) -> Found:
+    """`bounds.find_doubts`, with as much room for its answer as it needs."""
+    room, count = 0, 128
     while count > room:
         room, doubts = count, Found.nothing((count,), 2)
         count = bounds.find_doubts(*given, doubts.cuts, doubts.sums)

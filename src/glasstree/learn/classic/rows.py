@@ -8,7 +8,7 @@ from glasstree.binning.bins import Bins
 from glasstree.binning.codes import Amounts, encode
 from glasstree.binning.nodes import NodeRows
 from glasstree.kernels.arrays import Floats
-from glasstree.kernels.threads import spans
+from glasstree.kernels.threads import ROWS_IN_CACHE, spans
 from glasstree.shards.seam import Shard
 from glasstree.shards.weights import weights_on_grid
 
@@ -23,7 +23,7 @@ class BoostedRows(NodeRows):
         weights = self.amounts.values[:, 0]
         for node, value in values.items():
             factors, own = np.array([math.exp(value), math.exp(-value)]), self.rows_of(node)
-            for part in spans(len(own), 1 << 15):
+            for part in spans(len(own), ROWS_IN_CACHE):
                 rows = own[part].astype(np.intp)
                 changed = weights.take(rows) * factors.take(self.shard.y.take(rows))
                 weights[rows] = weights_on_grid(changed, bound)

@@ -96,14 +96,14 @@ class Grower:
         """A tree for each subset of the rows (see `at_roots`), best leaf first."""
         cap = min((n for n in (max_splits, self.how.max_splits) if n is not None), default=None)
         batches = spans(len(subsets), int(_ROWS_AT_ONCE * self.how.row_weight // self.weight))
-        trees = []
-        for part in batches:
-            # Asked for the same trees again, it goes on from where it stopped.
-            if not (self._last and self._last.of == (subsets[part], folds)):
-                self._last = None  # Its rows go before the next ones are made.
-                self._last = _Growth(self, subsets[part], folds)
-            trees += self._last.trees(cap)
-        return trees
+        if len(batches) > 1:
+            return [
+                tree for part in batches for tree in _Growth(self, subsets[part], folds).trees(cap)
+            ]
+        # Asked for the same trees again, it goes on from where it stopped.
+        if not (self._last and self._last.of == (subsets, folds)):
+            self._last = _Growth(self, subsets, folds)
+        return self._last.trees(cap)
 
     def sizes(self, totals: Floats) -> Floats:
         return totals[:, : len(self.scanner.rows_per_weight)] @ self.scanner.rows_per_weight

@@ -85,9 +85,11 @@ class LeafSearch:
         return heirs
 
     def _keep(self, node: int, histogram: Floats) -> None:
-        if not len(self.kept):
-            self.kept = np.empty((len(self.free), *histogram.shape))
         self.places[node] = place = self.free.pop()
+        if place >= len(self.kept):  # In place, or the histograms would for a moment be held twice.
+            self.kept.resize(
+                (place + 1 + min(place, len(self.free)), *histogram.shape), refcheck=False
+            )
         self.kept[place] = histogram
 
     def _scan(self, histograms: Floats, places: Ints, into: Ints, found: Found) -> None:

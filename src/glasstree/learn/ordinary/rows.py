@@ -6,6 +6,7 @@ from glasstree.binning.bins import Bins
 from glasstree.binning.codes import Amounts, Codes, encode
 from glasstree.binning.nodes import NodeRows
 from glasstree.folds.dealing import Folds
+from glasstree.kernels.threads import ROWS_IN_CACHE, spans
 from glasstree.shards.seam import Shard
 from glasstree.shards.weights import Scale, on_grid
 
@@ -18,10 +19,14 @@ def binned_classes(shard: Shard, bins: Bins, n_classes: int) -> Binned:
 
 def binned_numbers(shard: Shard, bins: Bins, scale: Scale) -> Binned:
     values = np.zeros((len(shard.y), 4))
-    values[:, 0] = shard.weights
-    for channel, (amounts, bound) in enumerate(scale.channels(shard.y), 1):
-        # Rounding before weighting too makes a whole weight equal to so many rows.
-        values[:, channel] = on_grid(on_grid(amounts, bound) * shard.weights, bound)
+
+    def fill(rows: slice) -> None:
+        values[rows, 0] = weights = shard.weights[rows]
+        for channel, (amounts, bound) in enumerate(scale.channels(shard.y[rows]), 1):
+            # Rounding before weighting too makes a whole weight equal to so many rows.
+            values[rows, channel] = on_grid(on_grid(amounts, bound) * weights, bound)
+
+    shard.threads.map(fill, spans(len(values), ROWS_IN_CACHE), values.size)
     return shard, encode(shard, bins), Amounts(values, np.empty(0, np.int16), 4)
 
 
