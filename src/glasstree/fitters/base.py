@@ -109,7 +109,7 @@ class Fitter(ABC):
 
     def configured(self, training: Training) -> Training:
         """With what the parameters say of the columns and the target: the codes and the loss."""
-        return self.with_codes(training)
+        return with_codes(training, self.missing, getattr(self, "special", None))
 
     def _fit(self, training: Training, groups: Any) -> Self:
         if self.is_literal:
@@ -128,10 +128,6 @@ class Fitter(ABC):
             )
         self.tree_ = marked_complete(profiled(tree, training.shards, self._grows_on_all_rows))
         return self
-
-    def with_codes(self, training: Training) -> Training:
-        """With what the parameters say of the columns and the target."""
-        return with_codes(training, self.missing, getattr(self, "special", None))
 
     @property
     def is_literal(self) -> bool:

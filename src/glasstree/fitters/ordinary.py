@@ -12,9 +12,9 @@ from glasstree.errors import GlasstreeError
 from glasstree.fitters.base import ClassFitter, CodedFitter, NumberFitter
 from glasstree.fitters.parameters import Rule, as_bins, as_rows, one_of
 from glasstree.folds.dealing import Folds
-from glasstree.learn.ordinary.growth import Grower, Settings
+from glasstree.learn.ordinary.growth import Grower, Growth, Settings
 from glasstree.learn.ordinary.mdl_stop import STOPS, stopped
-from glasstree.learn.ordinary.pruned import grow_and_prune
+from glasstree.learn.ordinary.pruned import full_tree, grow_and_prune
 from glasstree.learn.ordinary.smoothing import prior_rows, smoothed
 from glasstree.losses.cox import Cox
 from glasstree.model.edits import balanced_leaves
@@ -59,13 +59,12 @@ class _Ordinary(CodedFitter):
         }
         grower = Grower(training.shards, training.schema, training.target, how)
 
-        def grow(
-            subsets: list[int | None], folds: Folds | None, max_splits: int | None = None
-        ) -> list[Tree]:
-            return [self._stopped(tree) for tree in grower.grow(subsets, folds, max_splits)]
+        def grow(subsets: list[int | None], folds: Folds | None) -> Growth:
+            growth = grower.grow(subsets, folds)
+            return lambda cap: list(map(self._stopped, growth(cap)))
 
         if self.pruning is None:
-            tree, self.pruning_path_ = grow([None], None)[0], None
+            tree, self.pruning_path_ = full_tree(grow), None
         else:
             tree, self.pruning_path_ = grow_and_prune(grow, training.shards, pruner, folds, options)
         if self.min_samples_leaf != "auto" or self.is_literal or not tree.target.classes:
@@ -138,9 +137,9 @@ class OrdinaryNumbers(_Cart, NumberFitter):
     criterion: str = "squared_error"
     _rules: ClassVar[dict[str, Rule]] = {"criterion": one_of("squared_error", "poisson")}
 
-    def with_codes(self, training: Training) -> Training:
+    def configured(self, training: Training) -> Training:
         power = float(self.criterion == "poisson")
-        return with_loss(super().with_codes(training), self.criterion, power)
+        return with_loss(super().configured(training), self.criterion, power)
 
     def _prepared(self, training: Training) -> Training:
         return _with_prior(super()._prepared(training))

@@ -4,7 +4,6 @@ import numpy as np
 
 from glasstree.kernels.arrays import Array, Floats, Ints, Record
 from glasstree.kernels.column import SCRATCH, scan_column
-from glasstree.kernels.criteria import NEWTON as NEWTON
 from glasstree.kernels.criteria import SQUARED_ERROR, Z, cannot_beat
 from glasstree.kernels.cuts import ABSENT, LEFT, TOTAL
 from glasstree.kernels.jit import helper, kernel, lowest_bit

@@ -1,6 +1,7 @@
 """The one growth loop of ordinary trees. CART and LISTBB differ in the leaf and cut they pick."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +27,9 @@ from glasstree.model.statistics import rows_per_weight
 from glasstree.model.tree import Tree, ordinary_tree
 from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.weights import RateScale, Scale, total_weight
+
+#: Gives some trees, grown to at most so many splits, or in full for None.
+Growth = Callable[[int | None], list[Tree]]
 
 _CRITERIA = {
     "gini": criteria.GINI,
@@ -88,22 +92,16 @@ class Grower:
             min_pure=how.p,
             tolerance=2e-14 * self.weight,
         )
-        self._last: _Growth | None = None
 
-    def grow(
-        self, subsets: list[int | None], folds: Folds | None, max_splits: int | None = None
-    ) -> list[Tree]:
+    def grow(self, subsets: list[int | None], folds: Folds | None) -> Growth:
         """A tree for each subset of the rows (see `at_roots`), best leaf first."""
-        cap = min((n for n in (max_splits, self.how.max_splits) if n is not None), default=None)
         batches = spans(len(subsets), int(_ROWS_AT_ONCE * self.how.row_weight // self.weight))
-        if len(batches) > 1:
-            return [
-                tree for part in batches for tree in _Growth(self, subsets[part], folds).trees(cap)
-            ]
-        # Asked for the same trees again, it goes on from where it stopped.
-        if not (self._last and self._last.of == (subsets, folds)):
-            self._last = _Growth(self, subsets, folds)
-        return self._last.trees(cap)
+        if len(batches) == 1:
+            return _SideBySide(self, subsets, folds).trees
+        # The rows of all these trees would take too much memory, so each call starts afresh.
+        return lambda cap: [
+            tree for part in batches for tree in _SideBySide(self, subsets[part], folds).trees(cap)
+        ]
 
     def sizes(self, totals: Floats) -> Floats:
         return totals[:, : len(self.scanner.rows_per_weight)] @ self.scanner.rows_per_weight
@@ -137,14 +135,14 @@ class Grower:
         return gains.astype(np.float32)  # Gains that differ by rounding tie.
 
 
-class _Growth:
+class _SideBySide:
     """Trees that grow side by side. Many leaves of all are split in each round, so rounds are few.
 
     A leaf split too eagerly is merged again, so the result is that of one split at a time.
     """
 
     def __init__(self, grower: Grower, subsets: list[int | None], folds: Folds | None) -> None:
-        self.grower, self.of, self.n_trees = grower, (subsets, folds), len(subsets)
+        self.grower, self.n_trees = grower, len(subsets)
         self.rows, scanner = grower.binned.derive(at_roots, subsets, folds), grower.scanner
         roots = np.arange(self.n_trees)
         totals = self.rows.sum(NodeRows.totals, roots)[:, : scanner.channels]
@@ -159,6 +157,8 @@ class _Growth:
             self._search(totals, roots[:0])
 
     def trees(self, cap: int | None) -> list[Tree]:
+        """Goes on from where the last call stopped."""
+        cap = min((n for n in (cap, self.grower.how.max_splits) if n is not None), default=None)
         while len(due := self._due(cap)):
             self._split(due)
             progress.report("splits", len(self.nodes) // self.n_trees // 2, None)

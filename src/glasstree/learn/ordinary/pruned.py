@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from glasstree.folds.dealing import Folds, Pair
 from glasstree.folds.loop import usable_folds
 from glasstree.kernels.arrays import Bools, Floats, Ints
+from glasstree.learn.ordinary.growth import Growth
 from glasstree.model.tree import Tree
 from glasstree.prune.choice import choose
 from glasstree.prune.cost_complexity import cost_complexity
@@ -20,12 +21,12 @@ from glasstree.prune.path import PruningPath
 from glasstree.prune.reduced_error import reduced_error
 from glasstree.shards.seam import Shard, Shards
 
+#: Starts an unpruned tree for each subset: all rows (None), or a fold's training rows.
+Grow = Callable[[list[int | None], Folds | None], Growth]
 
-class Grow(Protocol):
-    def __call__(
-        self, subsets: list[int | None], folds: Folds | None, max_splits: int | None = None
-    ) -> list[Tree]:
-        """An unpruned tree for each subset: all rows (None), or a fold's training rows."""
+
+def full_tree(grow: Grow) -> Tree:
+    return grow([None], None)(None)[0]
 
 
 def grow_and_prune(
@@ -46,7 +47,7 @@ def grow_and_prune(
     elif pruner in (cost_complexity, optimal) and not limited:
         cut = _cross_validate(grow, shards, folds(), prune)
     else:
-        cut = prune(Job(grow([None], None)[0], shards))
+        cut = prune(Job(full_tree(grow), shards))
     return cut.tree, kept_path(cut)
 
 
@@ -58,10 +59,11 @@ def _cross_validate(
     """
     usable = usable_folds(shards, folds)
     if not usable:
-        return Pruned.to(grow([None], None)[0])
+        return Pruned.to(full_tree(grow))
     cap = _first_cap(usable[0].weights.sum())
+    growth = grow([None, *(fold.number for fold in usable)], folds)
     while True:
-        tree, *others = grow([None, *(fold.number for fold in usable)], folds, cap)
+        tree, *others = growth(cap)
 
         def fold_jobs(others: list[Tree] = others) -> Iterator[Job]:
             for fold in usable:  # Each tree is let go, as routing rows doubles its memory.
@@ -92,10 +94,10 @@ def _hold_out(
     shares = weights[:, 1] / np.maximum(weights.sum(axis=1), 1e-300)
     misses = np.where(weights.all(axis=1), np.abs(shares - 1 / 3), np.inf)
     if np.isinf(misses.min()):
-        return Pruned.to(grow([None], None)[0])
+        return Pruned.to(full_tree(grow))
     joined = _Joined(folds, 1 + int(misses.argmin()))
     valid = usable_folds(shards, joined)[0].in_place(held_out=True)
-    return prune(Job(grow([0], joined)[0], valid=valid))
+    return prune(Job(grow([0], joined)(None)[0], valid=valid))
 
 
 @dataclass(frozen=True)
