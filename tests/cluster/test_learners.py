@@ -55,7 +55,7 @@ def in_memory(case):
 
 @pytest.mark.parametrize(
     ("case", "n_partitions"),
-    [(case, n) for case in LEARNERS for n in (1, 3, 16)] + [(case, 5) for case in VARIANTS],
+    [(case, n) for case in LEARNERS for n in (1, 3, 9)] + [(case, 5) for case in VARIANTS],
 )
 def test_same_tree_as_in_memory(client, case, n_partitions):
     expected = in_memory(case).tree_

@@ -15,19 +15,13 @@ from tests.oracles import weka
 def candidates(X, here):
     """A node's conditions in the order that settles ties, each with its true and false rows."""
     for column in (c for c in X if c.dtype == pl.String):
-        for level in column.drop_nulls().unique().sort():
-            yield (
-                column.name,
-                {level},
-                *(
-                    (t.fill_null(False).to_numpy() & here)
-                    for t in (column == level, column != level)
-                ),
-            )
+        x, present = np.array(column.to_list(), object), here & column.is_not_null().to_numpy()
+        for level in sorted(set(x) - {None}):
+            yield column.name, {level}, present & (x == level), present & (x != level)
     for column in (c for c in X if c.dtype != pl.String):
         x = column.to_numpy()
         values = np.unique(x[here & ~np.isnan(x)])
-        for cut in (values[:-1] + values[1:]) / 2:
+        for cut in ((values[:-1] + values[1:]) / 2).tolist():
             yield column.name, round(cut, 12), here & (x < cut), here & (x >= cut)
 
 
@@ -37,7 +31,7 @@ def naive(X, y, weights, n_rounds, search, variant):
     reach, values, splits = [np.ones(len(y), bool)], [], []
 
     def sums(rows):
-        return w[rows & (y == 1)].sum(), w[rows & (y == 0)].sum()
+        return np.bincount(y, w * rows, 2)[::-1].tolist()
 
     def take_value(rows, smoothing=1.0):
         p, n = sums(rows)
@@ -47,7 +41,7 @@ def naive(X, y, weights, n_rounds, search, variant):
 
     def z(*parts):
         inside = sum(2 * math.sqrt((p + s) * (n + s)) for p, n in map(sums, parts))
-        return inside + w[~(parts[0] | parts[1])].sum()
+        return inside + w @ ~(parts[0] | parts[1])
 
     def z_pure(node):
         p, n = sums(reach[node])
@@ -64,10 +58,10 @@ def naive(X, y, weights, n_rounds, search, variant):
 
     values.append(take_value(reach[0], s))
     for _ in range(n_rounds):
-        least = math.inf
+        least, tie = math.inf, 1e-12 * w.sum()
         for node in visit(0):
             for name, test, *parts in candidates(X, reach[node]):
-                if z(*parts) < least - 1e-12 * w.sum():
+                if z(*parts) < least - tie:
                     least, split, branches = z(*parts), (node, name, test), parts
         if split not in splits:
             splits.append(split)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from glasstree.binning.thresholds import midpoints, splits_of
 from glasstree.binning.window import look
 from glasstree.data.schema import Schema, Target
 from glasstree.kernels import bounds, criteria
-from glasstree.kernels.arrays import Floats, Ints
+from glasstree.kernels.arrays import Bools, Floats, Ints
 from glasstree.kernels.cuts import ABSENT, LEFT, TOTAL
 from glasstree.kernels.threads import spans
 from glasstree.learn.classic.rows import BoostedRows
@@ -165,7 +164,7 @@ class _Booster:
             at_edges.cuts["node"] = best
             found = Found.joined(found, _renumbered(at_edges, made, part))
             if self.exact:
-                inside = _doubts(histograms, places, hopeful, offsets, mixed, self.smoothing, bar)
+                inside = _doubts((histograms, places, hopeful, offsets, mixed, self.smoothing, bar))
                 doubts = Found.joined(doubts, _renumbered(inside, made, part))
         return found, doubts
 
@@ -196,7 +195,7 @@ class _Booster:
         return np.asarray(weights.sum(axis=1) - pure)
 
 
-def _doubts(*given: Any) -> Found:
+def _doubts(given: tuple[Floats, Ints, Bools, Ints, Bools, float, float]) -> Found:
     """`bounds.find_doubts`, with as much room for its answer as it needs."""
     room, count = 0, 128
     while count > room:
