@@ -13,10 +13,24 @@ from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 
 
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    def add_ir_module(self, module: Any) -> None:
+        """The wrapper that unpacks Python's arguments is often longer than its kernel, and
+        optimising it gains nothing.
+        """
+        for function in module.functions:
+            if function.name.startswith("_ZN7cpython"):
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+
 class _KernelCompiler(Compiler):  # type: ignore[misc]
     """Pauses the garbage collector: compiling makes millions of objects, and few are garbage."""
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Library(self.state.targetctx.codegen(), function.__name__)
+        self.state.library.enable_object_caching()
         was_collecting = gc.isenabled()
         gc.disable()
         try:
@@ -26,7 +40,7 @@ class _KernelCompiler(Compiler):  # type: ignore[misc]
                 gc.enable()
 
 
-class _UnfinishedLibrary(JITCodeLibrary):  # type: ignore[misc]
+class _UnfinishedLibrary(_Library):
     def _optimize_final_module(self) -> None:
         pass
 

@@ -1,5 +1,7 @@
 """Finds the best cut of each node, for every learner: from its histogram, or from its rows."""
 
+from typing import Any
+
 import numpy as np
 
 from glasstree.kernels.arrays import Array, Floats, Ints, Record
@@ -35,6 +37,15 @@ COLUMN = np.dtype(
 )
 
 
+@helper
+def _listed(bits: Any, first: Any, bins: Ints, count: Any) -> Any:
+    """Add to the `count` bins the one for each set bit, from `first` on. Returns the new count."""
+    while bits:
+        bins[np.uint64(count)] = first + lowest_bit(bits)
+        count, bits = count + 1, bits & (bits - np.uint64(1))
+    return count
+
+
 @kernel
 def scan_histograms(
     histograms: Floats,
@@ -51,7 +62,7 @@ def scan_histograms(
     sums: Floats,
 ) -> None:
     """Fill `cuts`: an entry for each histogram in `places`, or one for each of its columns."""
-    rule = rules[0]
+    rule, second = rules[0], np.uint64(len(rows_per_weight) > 1)
     total = work[SCRATCH - 1, : rule.channels]
     for node in range(len(places)):
         for j in range(len(columns)):
@@ -66,12 +77,14 @@ def scan_histograms(
                 continue
             # As in Weka, the classic learner also tries the categories that a node lacks.
             every = rule.criterion == Z and column.categorical
-            for slot in range(len(histogram) - 1):
-                size = histogram[slot, 0] + every
-                for c in range(1, len(rows_per_weight)):
-                    size += histogram[slot, c]
-                bins[count] = slot
-                count += size > 0
+            for first in range(0, len(histogram) - 1, 64):
+                some, bits = histogram[first:-1], np.uint64(0)
+                for slot in range(min(len(some), 64)):
+                    size = some[slot, 0] + some[slot, second] + every
+                    for c in range(2, len(rows_per_weight)):
+                        size += some[slot, c]
+                    bits |= np.uint64(size > 0) << np.uint64(slot)
+                count = _listed(bits, first, bins, count)
             if scan_column(
                 histogram,
                 bins,
@@ -139,11 +152,9 @@ def scan_rows(
             for group in range((len(histogram) >> 12) + 1):
                 words, flags[1, group] = flags[1, group], 0
                 while words:
-                    word = np.uint64(64 * group + lowest_bit(words))
-                    bits, flags[0, word], words = flags[0, word], 0, words & (words - one)
-                    while bits:
-                        bins[np.uint64(count)] = 64 * np.int64(word) + lowest_bit(bits)
-                        count, bits = count + 1, bits & (bits - one)
+                    word = 64 * group + lowest_bit(words)
+                    count = _listed(flags[0, word], 64 * word, bins, count)
+                    flags[0, word], words = 0, words & (words - one)
             out = min(j, cuts.shape[1] - 1)
             cut, its_sums = cuts[node, out], sums[node, out]
             present = count - (bins[count - 1] == len(histogram) - 1)
