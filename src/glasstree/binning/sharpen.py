@@ -71,7 +71,6 @@ def rescan(
     histogram[offsets[1:] - 2] += after
     histogram[offsets[1:] - 1] = sums[:, ABSENT]
     columns = scanner.columns.take(found.cuts["column"][active])
-    columns["zero"] = 0
     finer = replace(scanner, offsets=offsets, columns=columns)
     best = finer.histograms(histogram[None], ridges, each_column=True)[0]
 

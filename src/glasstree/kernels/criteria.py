@@ -148,6 +148,8 @@ def cannot_beat(
 
     One branch of any cut has the bin of 0, so the other has at most the rest of the rows.
     """
+    if cut.gain == -np.inf:
+        return False
     zeros, absent = histogram[column.zero], histogram[-1]
     if rule.criterion == GINI and len(total) == 2:
         # The gain is convex in that branch's two weights, so it is greatest at a corner.

@@ -63,17 +63,13 @@ def scan_histograms(
 ) -> None:
     """Fill `cuts`: an entry for each histogram in `places`, or one for each of its columns."""
     rule, second = rules[0], np.uint64(len(rows_per_weight) > 1)
-    total = work[SCRATCH - 1, : rule.channels]
+    total = work[SCRATCH - 1, : rule.channels]  # `scan_column` leaves it there.
     for node in range(len(places)):
         for j in range(len(columns)):
             histogram, column = histograms[places[node], offsets[j] : offsets[j + 1]], columns[j]
             out, count = min(j, cuts.shape[1] - 1), np.int64(0)
             cut = cuts[node, out]
-            if (
-                logs is not None
-                and cut.gain > -np.inf
-                and cannot_beat(cut, histogram, total, column, rule)
-            ):
+            if logs is not None and cannot_beat(cut, histogram, total, column, rule):
                 continue
             # As in Weka, the classic learner also tries the categories that a node lacks.
             every = rule.criterion == Z and column.categorical
@@ -136,6 +132,7 @@ def scan_rows(
     `flags[1]` a bit per word of those, so that the bins come out in order without a sort.
     """
     rule, one, six = rules[0], np.uint64(1), np.uint64(6)
+    total = work[SCRATCH - 1, : rule.channels]
     for node in range(len(ranges)):
         own = rows[ranges[node, 0] : ranges[node, 1]]
         for j in range(len(columns)):
@@ -158,7 +155,8 @@ def scan_rows(
             out = min(j, cuts.shape[1] - 1)
             cut, its_sums = cuts[node, out], sums[node, out]
             present = count - (bins[count - 1] == len(histogram) - 1)
-            improved = count > 1 and scan_column(
+            is_hopeful = count > 1 and not cannot_beat(cut, histogram, total, columns[j], rule)
+            improved = is_hopeful and scan_column(
                 histogram,
                 bins,
                 present,

@@ -46,6 +46,7 @@ class Shard:
 
     def subset(self, rows: Ints) -> "Shard":
         """A copy of some rows. Positions in the whole table no longer apply to it."""
+        rows = rows.astype(np.intp, copy=False)  # Or NumPy would convert them for each column.
         table, y, weights = self.table.subset(rows), self.y[rows], self.weights[rows]
         exposure = None if self.exposure is None else self.exposure[rows]
         return Shard(table, y, weights, self.first_row, None, self.threads, None, exposure)

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from sklearn.base import clone
 
 import glasstree as gt
-from glasstree.learn.ordinary import leaves
+from glasstree.binning.scanner import Scanner
+from glasstree.learn.ordinary.leaves import LeafSearch
 
 
 def naive_choice(X, y, p):
@@ -117,6 +118,11 @@ def test_a_column_still_offers_a_cut_when_its_best_is_too_small():
     assert tree.n_splits == 1 and tree.rows.min() >= 5
 
 
+def first_of_the_best(found):
+    best = np.lexsort([-found.cuts["gain"].round(9), -found.cuts["rank"]])[:, 0]
+    return found[np.arange(len(best)), best]
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize(
     "model",
@@ -127,9 +133,12 @@ def test_skipping_hopeless_sparse_columns_changes_no_split(model, n_classes, mon
     rng = np.random.default_rng(0)
     X = rng.choice([0, -1, 1, 2, np.nan], (400, 60), p=[0.94, 0.02, 0.02, 0.015, 0.005])
     y = rng.integers(n_classes, size=400)
-    from_sparse = clone(model).fit(csr_array(X), y).tree_
-    monkeypatch.setattr(leaves, "_KEPT", 0)  # Every leaf is then searched from its rows, in full.
-    assert from_sparse.splits == clone(model).fit(X, y).tree_.splits
+    skipping = [clone(model).fit(rows, y).tree_.splits for rows in (X, csr_array(X))]
+    nothing = Scanner.nothing
+    # With a cut to find for each column, the scan skips none. The first of the best then wins.
+    monkeypatch.setattr(Scanner, "nothing", lambda self, n, _: nothing(self, n, True))
+    monkeypatch.setattr(LeafSearch, "_one_each", lambda _, found: first_of_the_best(found))
+    assert skipping == [clone(model).fit(X, y).tree_.splits] * 2
 
 
 def description_length(tree):

@@ -213,7 +213,7 @@ class _SideBySide:
         if cap is None or max(counts, default=0) <= 0.75 * cap:
             self.pending = pending[:0]
             return pending
-        bars = np.full(self.n_trees, -np.inf)
+        trees, urgencies, bars = trees.copy(), urgencies.copy(), np.full(self.n_trees, -np.inf)
         n_splits = np.bincount(trees[self.nodes["true"] >= 0], minlength=len(counts)).tolist()
         for tree, (count, done) in enumerate(zip(counts, n_splits, strict=True)):
             if count > (reach := min(cap, done + max(8, (cap - done) // 2))):
