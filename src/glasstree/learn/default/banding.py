@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glasstree.kernels.arrays import Floats
+from glasstree.kernels.arrays import Bools, Floats
 from glasstree.learn.default import tuning
 from glasstree.learn.default.selection import Selection
 from glasstree.learn.default.settings import Settings
@@ -74,11 +74,12 @@ class _Bander:
         """How many chosen steps test each of the user's columns."""
         self._bars = (np.arange(len(steps)) >= steps.first_kept).astype(np.int64)
         """How many reasons there are not to add each step."""
+        self._barred: dict[int, Bools] = {}
+        """By each step: its copies, and those that would mark off too few rows beside it."""
+        self._weights, self._groups = steps.sums(sums.weights), sums.groups[steps.owners]
         owed = len(self._limits.required) + len(self._limits.flags)
         room = min(max(most, smooth.tree.n_splits) + tuning.SPARE + owed, len(steps))
-        self._selection = Selection(
-            steps.sums(sums.weights), steps.sums(sums.pulls), sums.total, ridge, room
-        )
+        self._selection = Selection(self._weights, steps.sums(sums.pulls), sums.total, ridge, room)
         best = np.square(self._selection.offers()).max(initial=0)
         self._least_gain = min(prices.step, best) / 100
         """Under this a step does nothing, even where a given size leaves room for it."""
@@ -186,9 +187,14 @@ class _Bander:
         return self._limits.owed(self._steps.columns[steps], self._steps.parents[steps], tried)
 
     def _add(self, step: int) -> None:
-        crossed = self._sums.crossed(int(self._steps.owners[step]))
-        shared = crossed[self._steps.true_bins(step)].sum(axis=0)
-        self._selection.add(step, self._steps.sums(shared))
+        steps, sums, weights = self._steps, self._sums, self._weights
+        own, crossed = weights[step], sums.crossed(int(steps.owners[step]))
+        shared = steps.sums(crossed[steps.true_bins(step)].sum(axis=0))
+        differing = weights + own - 2 * shared
+        is_copy = np.minimum(differing, sums.total - differing) < 1e-9 * sums.total
+        self._barred[step] = is_copy | steps.within(self._least_rows, step)
+        blends = sums.blend * (self._groups != self._groups[step])
+        self._selection.add(step, shared + blends * (weights * (own / sums.total) - shared))
         self._count(step, 1)
 
     def _remove(self, place: int) -> None:
@@ -196,5 +202,5 @@ class _Bander:
         self._selection.remove(place)
 
     def _count(self, step: int, sign: int) -> None:
-        self._bars += sign * self._steps.within(self._least_rows, step)
+        self._bars += sign * self._barred[step]
         self._uses[self._sources[step]] += sign

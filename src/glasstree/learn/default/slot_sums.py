@@ -24,18 +24,20 @@ class SlotSums:
         self.offsets = np.append(bins.offsets, bins.offsets[-1] + 2 * np.arange(1, n_kept + 1))
         sizes, tested = np.diff(self.offsets), smooth.tree.splits.column
         is_tied = np.append(np.isin(bins.columns, tested), np.ones(n_kept, bool))
-        self._groups = np.where(is_tied, -1, np.arange(len(sizes))).repeat(sizes)
-        self._blend = 1 / (1 + smooth.n_cases / (tuning.INDEPENDENT_ROWS * len(bins.columns)))
+        self.groups = np.where(is_tied, -1, np.arange(len(sizes)))
+        """For each column, a number that it shares with those that it is tied to."""
+        self.blend = 1 / (1 + smooth.n_cases / (tuning.INDEPENDENT_ROWS * len(bins.columns)))
+        """The share of the independent table. Of the sums here, only `pulls` has it already."""
         self._crossed: dict[int, Floats] = {}
 
-        free = np.append(smooth.effects, np.zeros(2 * n_kept)) * (self._groups >= 0)
+        free = np.append(smooth.effects, np.zeros(2 * n_kept)) * ~is_tied.repeat(sizes)
         given = self.offsets, free, smooth.root, smooth.weight
         self._rows = smooth.rows.derive(_Rows, *given)
         self.rows, self.weights, pulls, tied = self._rows.sum(_Rows.totals).T
-        own = np.where(self._groups < 0, tied, self.weights * free)
+        own = np.where(is_tied.repeat(sizes), tied, self.weights * free)
         self.total = float(self.weights[: sizes[0]].sum())
         self.mean = smooth.root + float(pulls[: sizes[0]].sum()) / self.total
-        pulls = pulls + self._blend * (own - pulls)
+        pulls = pulls + self.blend * (own - pulls)
         means = np.add.reduceat(pulls, self.offsets[:-1]) / self.total
         self.pulls: Floats = pulls - self.weights * means.repeat(sizes)
         """The weighted sum of the scores less their mean."""
@@ -47,9 +49,7 @@ class SlotSums:
             usual = int(weights.argmax())
             crossed = self._rows.sum(_Rows.crossed, owner, usual).T
             crossed[usual] = self.weights - crossed.sum(axis=0)
-            blends = self._blend * (self._groups != self._groups[self.offsets[owner]])
-            independent = np.outer(weights / self.total, self.weights)
-            self._crossed[owner] = crossed + blends * (independent - crossed)
+            self._crossed[owner] = crossed
         return self._crossed[owner]
 
 

@@ -37,8 +37,8 @@ def _levels(rows: Floats) -> Floats:
         return terms[:0]
     shares = rows[commonest] / rows.sum()
     spreads = shares * (1 - shares)
-    if len(terms) == 2:  # One term does the work of both.
-        return np.asarray(terms[:1] * spreads[0] ** -0.25)
+    if len(terms) == 2:  # One term will do. For even shares it varies as much as a curve.
+        return np.asarray(terms[:1] * 2 * (4 * spreads[0]) ** -0.25)
     return np.asarray(terms * (spreads / (shares @ spreads))[:, None] ** -0.25)
 
 
