@@ -12,7 +12,6 @@ from glasstree.learn.default.banding import Prices, banded
 from glasstree.learn.default.expected import Expected
 from glasstree.learn.default.growth import Growth
 from glasstree.learn.default.moving_rows import Ranges
-from glasstree.learn.default.recut import jumps, neighbourhoods, recut
 from glasstree.learn.default.shortlist import merits
 from glasstree.learn.default.size import price, reading_cost
 from glasstree.learn.default.smooth import Smoothed
@@ -62,11 +61,7 @@ class OnLabels(Grown):
                 lambda costs, depths: merits(costs / growth.noise, depths), spared
             )
         working.drop(np.arange(working.tree.n_splits) >= size)
-        ranges = neighbourhoods(working.tree, growth.bins)
-        working, likely = recut(working.tree, growth.shards, settings, ranges, growth.noise)
-        working.fit(self.tolerance)
-        sharp = growth.is_sharp(jumps(working.point.values))
-        return working, {splitter: ends for splitter, ends in likely.items() if sharp[splitter]}
+        return growth.placed(working.tree)
 
 
 class Banded(Grown):

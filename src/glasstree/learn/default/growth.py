@@ -10,6 +10,7 @@ from glasstree.binning.thresholds import splits_of
 from glasstree.kernels.arrays import Bools, Floats
 from glasstree.kernels.cuts import CUT
 from glasstree.learn.default import tuning
+from glasstree.learn.default.moving_rows import Ranges, narrowed
 from glasstree.learn.default.recut import jumps, neighbourhoods, recut
 from glasstree.learn.default.scored_rows import ScoredRows
 from glasstree.learn.default.search import Choice, next_splitters
@@ -196,6 +197,18 @@ class Growth:
         for splitter, node in enumerate(self.family.counted[1:]):
             self.rows.change(ScoredRows.add, self.cuts[splitter : splitter + 1], [node])
         self._refit(self.point.values, self.tolerance)
+
+    def placed(self, tree: Tree) -> tuple[WorkingTree, Ranges]:
+        """Part of the tree with each threshold in its best place and round, and the ranges in which
+        the sharp ones lie.
+        """
+        narrow, ranges = (
+            self.shards.derive(narrowed, tree.router.columns),
+            neighbourhoods(tree, self.bins),
+        )
+        working, likely = recut(tree, narrow, self.settings, ranges, self.noise)
+        is_sharp = self.is_sharp(jumps(self.settings.loss.from_tree(tree.values)))
+        return working, {splitter: ends for splitter, ends in likely.items() if is_sharp[splitter]}
 
     def _estimate_ridge(self) -> None:
         """Empirical Bayes: the values' degrees of freedom over their size.

@@ -24,7 +24,7 @@ from glasstree.learn.default.finish import (
 from glasstree.learn.default.grown import Banded, Grown, OnLabels
 from glasstree.learn.default.growth import Growth
 from glasstree.learn.default.held_out import Trial, choose_size
-from glasstree.learn.default.recut import jumps, neighbourhoods, recut
+from glasstree.learn.default.recut import recut
 from glasstree.learn.default.round_bins import edges_at_multiples
 from glasstree.learn.default.settings import Settings
 from glasstree.learn.default.size import grow_to, grow_while_it_pays, path_of, price
@@ -135,14 +135,11 @@ def _grown(growth: Growth, fewest: int, is_free: bool) -> Grown:
         tree = without(
             growth.tree(), np.arange(growth.size) >= proven + tuning.SPARE * bool(proven)
         )
-        is_sharp = growth.is_sharp(jumps(growth.point.values))
-        ranges = neighbourhoods(tree, growth.bins)
-        working, likely = recut(tree, growth.shards, growth.settings, ranges, growth.noise)
+        working, sharp = growth.placed(tree)
         smooth = smoothed(working.tree, growth, proven)
         if smooth and not proven:
             most = max(int(min(tuning.DOUBT / max(smooth.p_value, 1e-300), most)), fewest)
         if smooth and most:
-            sharp = {splitter: ends for splitter, ends in likely.items() if is_sharp[splitter]}
             return Banded(smooth, growth, sharp, fewest, most)
     if fewest > proven or not is_free:
         grow_to(growth, fewest)

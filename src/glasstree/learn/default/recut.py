@@ -10,7 +10,7 @@ from glasstree.binning.thresholds import thresholds_between
 from glasstree.binning.window import Frame, Window, look
 from glasstree.data.schema import Kind
 from glasstree.kernels.arrays import Floats
-from glasstree.learn.default.moving_rows import MovingRows, Ranges, narrowed
+from glasstree.learn.default.moving_rows import MovingRows, Ranges
 from glasstree.learn.default.rounding import Places
 from glasstree.learn.default.settings import Settings
 from glasstree.model.splits import Splits, Test
@@ -40,7 +40,6 @@ def recut(
     """
     loss, least, first = settings.loss, settings.min_samples_leaf, tree.splits.threshold
     likely, held, moving = Ranges(), set[int](), ranges
-    shards = shards.derive(narrowed, tree.router.columns)
     while True:
         thresholds = tree.splits.threshold.copy()
         if moving:

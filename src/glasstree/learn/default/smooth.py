@@ -103,10 +103,11 @@ def _fitted(rows: Shards[SmoothRows], prior: "_Prior", growth: Growth) -> _Fit:
             left = max(weight - inflation * freedom.sum(), weight / 4)
             dispersion = loss.dispersion(shape.at(coefficients), left)
         rows.change(SmoothRows.move_to, coefficients)
-        total = rows.sum(SmoothRows.total_loss)
+        total, slope, bend = rows.sum(SmoothRows.totals)
         is_near = abs(total - shape.at(coefficients)) <= tuning.NEAR_ENOUGH * total
         if is_near and done >= tuning.ROUNDS:
             break
+    rows.change(SmoothRows.shift, -slope / bend)  # However near the rest, the mean must be right.
     return _Fit(coefficients, freedom, total, dispersion, p_value)
 
 
@@ -130,7 +131,7 @@ def _luck(tree: Tree, growth: Growth) -> Floats:
     """
     own, lister = slice(tree.n_splits), growth.lister
     luck = lister.set_costs(growth.cuts[own]) + tuning.PRICE + 2 * lister.idleness
-    luck = (luck + tuning.DEPTH_COST / 2 * (tree.depths[1::2] > 1)) * growth.unevenness[own]
+    luck = (luck + tuning.DEPTH_COST * (tree.depths[1::2] > 1)) * growth.unevenness[own]
     if growth.settings.loss.link is not Link.LOGIT:
         return np.asarray(luck)
     gains, rises = growth.gains()[own], jumps(growth.point.values)[own]

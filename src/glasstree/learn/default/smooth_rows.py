@@ -13,7 +13,7 @@ from glasstree.kernels.arrays import Floats
 from glasstree.kernels.threads import spans
 from glasstree.learn.default import tuning
 from glasstree.learn.default.expected import with_expectations
-from glasstree.losses.base import Fit, Loss
+from glasstree.losses.base import Loss
 from glasstree.model.links import Link
 from glasstree.model.tree import Tree
 from glasstree.shards.seam import Shard
@@ -83,17 +83,13 @@ class SmoothRows:
         self.scores = scores.clip(self.scores - reach, self.scores + reach)
 
     def quadratic(self) -> Quadratic:
-        shard, loss, scores, fit = self.shard, self.loss, self.scores, self._fit()
-        expected, factors = loss.gradient(fit.predictions)
-        slopes = shard.weights * (expected[:, 0] - factors * loss.observed(shard.y))
-        bends = shard.weights * loss.curvatures(fit.predictions)[:, 0]
+        scores, (total, slopes, bends) = self.scores, self._derivatives()
         pulls, roots = bends * scores - slopes, np.sqrt(bends)
         pull, hessian = np.zeros(self.width), np.zeros((self.width, self.width))
         for rows, values in self._blocks():
             pull += values @ pulls[rows]
             values *= roots[rows]
             hessian += values @ values.T
-        total = float(fit.losses.sum())
         return Quadratic(total, total + (scores * (pulls - slopes)).sum() / 2, pull, hessian)
 
     def curvatures(self, scores: Floats) -> Floats:
@@ -103,11 +99,20 @@ class SmoothRows:
     def labelled(self) -> Shard:
         return with_expectations(self.shard, self.scores, self.loss)
 
-    def total_loss(self) -> float:
-        return float(self._fit().losses.sum())
+    def totals(self) -> Floats:
+        """The loss, and its slope and curvature in the root's value."""
+        total, slopes, bends = self._derivatives()
+        return np.array([total, slopes.sum(), bends.sum()])
 
-    def _fit(self) -> Fit:
-        return self.loss.fit(self.scores[:, None].copy(), self._totals)
+    def shift(self, amount: float) -> None:
+        self.scores = self.scores + amount
+
+    def _derivatives(self) -> tuple[float, Floats, Floats]:
+        loss, weights = self.loss, self.shard.weights
+        fit = loss.fit(self.scores[:, None].copy(), self._totals)
+        expected, factors = loss.gradient(fit.predictions)
+        slopes = weights * (expected[:, 0] - factors * loss.observed(self.shard.y))
+        return float(fit.losses.sum()), slopes, weights * loss.curvatures(fit.predictions)[:, 0]
 
     def _blocks(self) -> Iterator[tuple[slice, Floats]]:
         """Some rows, and terms × those rows."""

@@ -25,7 +25,7 @@ LEAST_GAIN = 0.2
 # What a splitter pays, since some have more luck than others and are harder to read.
 
 #: For each level of nesting: a factor on the gain, and a cost. Small trees need the factor.
-DEPTH_FACTOR, DEPTH_COST = 0.9, 6.0
+DEPTH_FACTOR, DEPTH_COST = 0.9, 3.0
 #: For a set of categories: this times the log of how many such sets there are, which is a little
 #: over what the best useless one gains. The scan for the set charges by the category instead.
 SET_COST, LEVEL_COST = 1.4, 1.0
