@@ -39,7 +39,7 @@ RIDGE_BY_DEPTH = 1.3
 # The smooth model.
 
 #: Where even the last splitter wanted gains this much, smoothing would only cost time.
-AMPLE = 12.0
+AMPLE = 9.0
 #: Where no splitter pays, it gets no more steps than this over the p-value of all its curves. So
 #: one table of pure noise in ten gets a splitter, and one in thirty gets three or more.
 DOUBT = 0.1
