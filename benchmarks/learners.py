@@ -74,7 +74,7 @@ def rpart(X, y):
 
 
 def races(data):
-    names = "heart-c", "vote", "credit-g", "spambase", "adult"
+    names = "heart-c", "vote", "credit-g", "sick", "kr-vs-kp", "spambase", "adult"
     tables = {name: public_table(data, name) for name in names}
     tables |= {"100k": made_up(100_000), "1M": made_up(1_000_000)}
     rng = np.random.default_rng(0)
@@ -87,7 +87,8 @@ def races(data):
             ours = partial(model.set_params(n_jobs=THREADS).fit, *tables[name])
             yield Race(f"{work}: {name}", ours, peer_name, partial(peer, *tables[name]), must)
 
-    musts = {"2,000 × 20": 40, "5,000 × 60": 40, "spambase": 50, "adult": 50, "100k": 50}
+    musts = dict.fromkeys(["2,000 × 20", "5,000 × 60", "sick", "kr-vs-kp"], 40)
+    musts |= {"spambase": 50, "adult": 50, "100k": 50}
     yield from fits("classic, 50 rounds", gt.ClassicADTreeClassifier(50), "Weka", weka, musts)
     twenty = "default, 20 splits", gt.ADTreeClassifier(20)
     yield from fits(*twenty, "20 boosted stumps", stumps, {"100k": 3.3, "1M": 7, "adult": 1})

@@ -25,6 +25,8 @@ class NodeRows:
         self.rows = np.concatenate(roots, dtype=np.uint32, casting="unsafe")
         ends = np.cumsum([0, *map(len, roots)])
         self.ranges = np.column_stack([ends[:-1], ends[1:]])
+        self._scratch: list[Floats] = []
+        """Zeroed histograms of one column, which an exact search makes too large to make anew."""
         self._seen: dict[int, tuple[Array, Array]] = {}
         """For the large nodes of the last window: the cut, and the branches that it gave."""
 
@@ -67,13 +69,17 @@ class NodeRows:
         codes, amounts, widest = self.codes.matrix, self.amounts, scanner.widest
         found, ranges = scanner.nothing(len(nodes), each_column), self.ranges.take(nodes, 0)
         starts = _starts(ranges)
-        most_bins = min(widest, starts.item(-1))
+        most_bins = min(widest, int((ranges[:, 1] - ranges[:, 0]).max()))
 
         def search(own: slice) -> None:
-            scratch = np.zeros((widest, scanner.channels))
+            try:
+                scratch = self._scratch.pop()
+            except IndexError:
+                scratch = np.zeros((widest, scanner.channels))
             flags = np.zeros((2, widest // 64 + 1), np.uint64)
             given = (codes, amounts.labels, amounts.values, self.rows, ranges[own], scratch, flags)
             scan.scan_rows(*given, *scanner.arguments(found[own], None, most_bins))
+            self._scratch.append(scratch)
 
         self.shard.threads.share(search, starts, 8 * codes.shape[1])
         return found

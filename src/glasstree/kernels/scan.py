@@ -8,8 +8,10 @@ from glasstree.kernels.arrays import Array, Floats, Ints, Record
 from glasstree.kernels.column import SCRATCH, scan_column
 from glasstree.kernels.criteria import SQUARED_ERROR, Z, cannot_beat
 from glasstree.kernels.cuts import ABSENT, LEFT, TOTAL
-from glasstree.kernels.jit import helper, kernel, lowest_bit
+from glasstree.kernels.jit import FITS_IN_CACHE, helper, kernel, lowest_bit, prefetch
 from glasstree.kernels.traverse import TRUE
+
+_AHEAD = 10
 
 RULE = np.dtype(
     [
@@ -135,9 +137,17 @@ def scan_rows(
     total = work[SCRATCH - 1, : rule.channels]
     for node in range(len(ranges)):
         own = rows[ranges[node, 0] : ranges[node, 1]]
+        prefetched = len(own) - 2 * _AHEAD if len(codes) > FITS_IN_CACHE else 0
         for j in range(len(columns)):
             histogram, count = scratch[: offsets[j + 1] - offsets[j]], np.int64(0)
-            for row in own:
+            for i in range(len(own)):
+                if i < prefetched:
+                    ahead = own[i + 2 * _AHEAD]
+                    prefetch(codes, ahead * codes.shape[1] + j)
+                    prefetch(amounts, ahead * amounts.shape[1])
+                    prefetch(labels, ahead)
+                    prefetch(scratch, codes[own[i + _AHEAD], j] * scratch.shape[1])
+                row = own[i]
                 code = np.uint64(codes[row, j])
                 flags[0, code >> six] |= one << (code & np.uint64(63))
                 flags[1, code >> six >> six] |= one << (code >> six & np.uint64(63))
