@@ -45,16 +45,18 @@ class Family:
         self, nodes: Shards[Any], bins: Bins, channels: int, wanted: set[int]
     ) -> Iterator[tuple[slice, Ints, Floats]]:
         """For each run of columns: some nodes, the `wanted` among them, and their histograms."""
-        needed = set(wanted)
-        for node, parent, sibling in reversed(self.derived):
-            if node in needed:
-                needed |= {parent, sibling}
-        counted = [node for node in self.counted if node in needed]
-        derived = [entry for entry in self.derived if entry[0] in needed]
+        counted, derived = self.counted, self.derived
+        if len(wanted) < self.n_nodes:
+            needed = set(wanted)
+            for node, parent, sibling in reversed(derived):
+                if node in needed:
+                    needed.update((parent, sibling))
+            counted = [node for node in counted if node in needed]
+            derived = [entry for entry in derived if entry[0] in needed]
         order = counted + [node for node, _, _ in derived]
-        place = {node: index for index, node in enumerate(order)}
         for part in bins.parts(_MOST_NUMBERS // (len(order) * channels)):
             made = summed_histograms(nodes, np.array(counted), part, len(derived))
+            of = dict(zip(order, made, strict=True))
             for node, parent, sibling in derived:
-                np.subtract(made[place[parent]], made[place[sibling]], out=made[place[node]])
+                np.subtract(of[parent], of[sibling], out=of[node])
             yield part, np.array(order), made

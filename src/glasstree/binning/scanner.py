@@ -48,8 +48,8 @@ class Found:
 
     @classmethod
     def joined(cls, first: "Found", second: "Found") -> "Found":
-        if not len(first):
-            return second
+        if not (len(first) and len(second)):
+            return first if len(first) else second
         return cls(
             joined_cuts([first.cuts, second.cuts]), np.concatenate([first.sums, second.sums])
         )

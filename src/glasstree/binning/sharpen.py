@@ -34,7 +34,8 @@ def sharpen(
         windows = nodes.derive(NodeRows.window, near.cuts)
         while frame:
             window = look(windows, frame)
-            frame = rescan(near, window, frame.pivot, scanner, ridges)
+            below, above = rescan(near, window, frame.pivot, scanner, ridges)
+            frame = window.beside(below, above, len(near))
         found.put(doubtful, near)
     locate(cuts, bins, doubtful)
 
@@ -45,10 +46,10 @@ def rescan(
     pivots: Floats | None,
     scanner: Scanner,
     ridges: Floats | None = None,
-) -> Frame:
+) -> tuple[Ints, Ints]:
     """Move each cut, now just above its pivot or else below its window, to the best gap in that.
 
-    Returns where to look next: the buckets on either side, unless each holds a single value.
+    Returns the buckets on either side of each gap.
     """
     counts = np.bincount(window.owners, minlength=len(found))
     active = counts.nonzero()[0]
@@ -59,9 +60,8 @@ def rescan(
     sums, buckets = found.sums.take(active, 0), window.sums[:, :channels]
     before = sums[:, LEFT]
     if pivots is not None:
-        before = before - np.add.reduceat(
-            buckets * (window.most <= pivots[window.owners])[:, None], starts
-        )
+        on_left = window.most <= pivots[window.owners]
+        before = before - np.add.reduceat(buckets * on_left[:, None], starts)
     after = sums[:, TOTAL] - sums[:, ABSENT] - before - np.add.reduceat(buckets, starts)
     offsets = np.zeros(len(active) + 1, np.int64)
     offsets[1:] = ends + np.arange(1, len(offsets))
@@ -70,8 +70,9 @@ def rescan(
     histogram[offsets[:-1]] += before
     histogram[offsets[1:] - 2] += after
     histogram[offsets[1:] - 1] = sums[:, ABSENT]
-    columns = scanner.columns.take(found.cuts["column"][active])
-    finer = replace(scanner, offsets=offsets, columns=columns)
+    finer = replace(
+        scanner, offsets=offsets, columns=scanner.columns.take(found.cuts["column"][active])
+    )
     best = finer.histograms(histogram[None], ridges, each_column=True)[0]
 
     cuts, below, above = found.cuts, starts + best.cuts["first"], starts + best.cuts["last"]
@@ -79,7 +80,7 @@ def rescan(
         cuts[name][active] = best.cuts[name]
     cuts["low"][active], cuts["high"][active] = window.most[below], window.least[above]
     found.sums[active] = best.sums
-    return window.beside(below, above, len(found))
+    return below, above
 
 
 def at_bin_edges(cuts: Array, bins: Bins) -> Array:

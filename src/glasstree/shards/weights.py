@@ -21,15 +21,17 @@ def grid_offset(bound: float) -> float:
 
 
 def on_grid(values: Floats, bound: float) -> Floats:
-    rounded = values + grid_offset(bound)
-    rounded -= grid_offset(bound)
+    offset = grid_offset(bound)
+    rounded = values + offset
+    rounded -= offset
     return rounded
 
 
 def weights_on_grid(weights: Floats, total: float) -> Floats:
     """The same, but a positive weight stays positive."""
     rounded = on_grid(weights, total)
-    np.maximum(rounded, math.ulp(grid_offset(total)), out=rounded, where=weights > 0)
+    if not rounded.all():
+        np.maximum(rounded, math.ulp(grid_offset(total)), out=rounded, where=weights > 0)
     return rounded
 
 

@@ -16,11 +16,11 @@ from glasstree.binning.window import look
 from glasstree.data.schema import Schema, Target
 from glasstree.kernels import bounds, criteria
 from glasstree.kernels.arrays import Bools, Floats, Ints
-from glasstree.kernels.cuts import ABSENT, LEFT, TOTAL
+from glasstree.kernels.cuts import CUT, joined_cuts
 from glasstree.kernels.threads import spans
 from glasstree.learn.classic.rows import BoostedRows
 from glasstree.model.links import Link
-from glasstree.model.splits import Branch, Split, Splits
+from glasstree.model.splits import Branch
 from glasstree.model.tree import Tree
 from glasstree.shards.seam import Shard, Shards
 from glasstree.shards.weights import class_totals
@@ -60,7 +60,9 @@ def grow_classic(
     sign = 1 if target.positive else -1
     values = sign * np.array(booster.values)[:, None]
     stats = booster.rows.sum(BoostedRows.sample_weights, list(range(len(values))))
-    tree = Tree(schema, target, Splits.of(booster.splits), values, stats, Link.HALF_LOGIT, True)
+    cuts = joined_cuts(booster.cuts)
+    splits = splits_of(cuts, cuts["node"], booster.bins, schema, midpoints)
+    tree = Tree(schema, target, splits, values, stats, Link.HALF_LOGIT, True)
     return tree, [Round(r.splitter, (sign * r.added[0], sign * r.added[1])) for r in rounds]
 
 
@@ -80,7 +82,7 @@ class _Booster:
     def __init__(
         self, shards: Shards[Shard], schema: Schema, smoothing: float, max_bins: int | None
     ) -> None:
-        self.schema, self.smoothing, self.exact = schema, smoothing, max_bins is None
+        self.smoothing, self.exact = smoothing, max_bins is None
         if self.exact:
             check_exact_search(shards, schema)
         totals = shards.sum(class_totals, 2)
@@ -93,9 +95,13 @@ class _Booster:
             shards, self.bins, np.ones(2), criterion=criteria.Z, channels=2, smoothing=smoothing
         )
         self.rows = shards.derive(BoostedRows, self.bins)
-        self.family = Family()
-        self.splits: list[Split] = []
-        self.under: list[list[int]] = [[]]
+        self.family, self._nothing = Family(), Found.nothing((0,), 2)
+        self.cuts = [np.empty(0, CUT)]
+        self.splitters: dict[tuple[float, ...], int] = {}
+        """The number of the splitter that has each node and condition."""
+        self.children: list[list[int]] = [[]]
+        self.paths: list[tuple[int, ...]] = [()]
+        """The nodes on the way to each. Their order, which is depth first, settles ties."""
         # No round adds weight, so the first total bounds them all.
         self.bound = float(totals.sum())
         self.values = [_value(totals, smoothing if totals.all() else 1.0)]
@@ -104,18 +110,16 @@ class _Booster:
         self.splittable = bool(totals.all())
 
     def nodes_to_search(self, search: str, rng: np.random.Generator) -> list[int]:
-        """In the order that settles ties: depth first, splitters as added, true before false."""
-        nodes, waiting = [], [0]
-        while waiting:
-            nodes.append(waiting.pop())
-            children = [2 * s + side for s in self.under[nodes[-1]] for side in (1, 2)]
-            if children and search == "random":
-                children = [children[rng.integers(len(children))]]
-            elif children and search != "all":
-                weights = self.rows.sum(BoostedRows.totals, np.array(children))
-                merits = weights.sum(axis=1) if search == "heaviest" else self._ceiling(weights)
-                children = [children[np.argmax(merits >= merits.max() - _TIE * self.total)]]
-            waiting += reversed(children)
+        if search == "all":
+            return list(range(len(self.values)))
+        nodes = [0]
+        while children := self.children[nodes[-1]]:
+            if search == "random":
+                nodes.append(children[rng.integers(len(children))])
+                continue
+            weights = self.rows.sum(BoostedRows.totals, np.array(children))
+            merits = weights.sum(axis=1) if search == "heaviest" else self._ceiling(weights)
+            nodes.append(children[np.argmax(merits >= merits.max() - _TIE * self.total)])
         return nodes
 
     def best_cut(self, nodes: list[int]) -> Found | None:
@@ -131,11 +135,11 @@ class _Booster:
             rescan(own, window, None, self.scanner)
         found = Found.joined(found, doubts)
         cuts = found.cuts
-        if cuts["gain"].max(initial=-np.inf) == -np.inf:
+        if (most := cuts["gain"].max(initial=-np.inf)) == -np.inf:
             return None
         best = min(
-            np.flatnonzero(cuts["gain"] >= cuts["gain"].max() - tolerance).tolist(),
-            key=lambda i: (nodes.index(cuts["node"][i]), cuts["column"][i], cuts["first"][i], -i),
+            (cuts["gain"] >= most - tolerance).nonzero()[0].tolist(),
+            key=lambda i: (self.paths[cuts["node"][i]], cuts["column"][i], cuts["first"][i], -i),
         )
         chosen, cuts = found[best : best + 1], cuts[best : best + 1]
         if best < n_at_edges:
@@ -148,7 +152,7 @@ class _Booster:
 
     def _scan(self, nodes: list[int], tolerance: float) -> tuple[Found, Found]:
         """Each node's best cut between bins, and the runs of bins that may hide a better."""
-        found = doubts = Found.nothing((0,), 2)
+        found = doubts = self._nothing
         is_searched, bar = np.bincount(nodes, minlength=self.family.n_nodes) > 0, -np.inf
         for part, made, histograms in self.family.histograms(self.rows, self.bins, 2, set(nodes)):
             scanner, places = self.scanner.part(part), is_searched[made].nonzero()[0]
@@ -169,30 +173,35 @@ class _Booster:
         return found, doubts
 
     def add(self, found: Found) -> Round:
-        (cut,), (sums,) = found.cuts, found.sums
-        split = splits_of(found.cuts, found.cuts["node"], self.bins, self.schema, midpoints)[0]
-        splitter = next((s for s in self.under[split.parent] if self.splits[s] == split), None)
-        weights = np.array([sums[LEFT], sums[TOTAL] - sums[ABSENT] - sums[LEFT]])
-        if splitter is None:
-            splitter = len(self.splits)
+        (cut,), (left, absent, total) = found.cuts, found.sums[0].tolist()
+        weights = [left, [total[c] - absent[c] - left[c] for c in (0, 1)]]
+        node, condition = (
+            int(cut["node"]),
+            cut["members"][: cut["size"]].tolist() or (cut["low"], cut["high"]),
+        )
+        key = node, cut["column"], cut["test"], *condition
+        if key not in self.splitters:
+            self.splitters[key], new = len(self.splitters), [len(self.values), len(self.values) + 1]
             self.rows.change(BoostedRows.split, found.cuts, keep_parents=True)
-            larger = None if sums[ABSENT].any() else int(weights.sum(axis=1).argmax())
-            self.family.add(int(cut["node"]), larger)
-            self.splits.append(split)
-            self.under[split.parent].append(splitter)
-            self.under += [[], []]
+            self.family.add(node, None if any(absent) else int(sum(weights[1]) > sum(weights[0])))
+            self.cuts.append(found.cuts.copy())
+            self.children[node] += new
+            self.children += [[], []]
+            self.paths += [(*self.paths[node], child) for child in new]
             self.values += [0.0, 0.0]
+        splitter = self.splitters[key]
         added = {2 * splitter + 1 + side: _value(weights[side], 1.0) for side in (0, 1)}
         self.rows.change(BoostedRows.reweight, added, self.bound)
-        for (node, value), own in zip(added.items(), weights, strict=True):
-            self.values[node] += value
-            self.total = max(self.total + float(own @ np.expm1([value, -value])), 0.0)
+        for (child, value), (negative, positive) in zip(added.items(), weights, strict=True):
+            self.values[child] += value
+            change = negative * math.expm1(value) + positive * math.expm1(-value)
+            self.total = max(self.total + change, 0.0)
         return Round(splitter, (added[2 * splitter + 1], added[2 * splitter + 2]))
 
     def _ceiling(self, weights: Floats) -> Floats:
         """The total weight less Zpure: the most that any cut of such a node could gain."""
-        pure = 2 * np.sqrt(self.smoothing * (weights + self.smoothing)).sum(axis=1)
-        return np.asarray(weights.sum(axis=1) - pure)
+        pure = 2 * np.sqrt(self.smoothing * (weights + self.smoothing))
+        return np.asarray((weights - pure).sum(axis=1))
 
 
 def _doubts(given: tuple[Floats, Ints, Bools, Ints, Bools, float, float]) -> Found:
@@ -212,5 +221,5 @@ def _renumbered(found: Found, nodes: Ints, columns: slice) -> Found:
     return found
 
 
-def _value(weights: Floats, smoothing: float) -> float:
+def _value(weights: Floats | list[float], smoothing: float) -> float:
     return 0.5 * math.log((weights[1] + smoothing) / (weights[0] + smoothing))
