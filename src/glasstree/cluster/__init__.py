@@ -1,7 +1,7 @@
 """The learners on Dask: rows stay on the workers, and only questions and sums travel.
 
 `partition` reads the rows, `value_counts` and `training` encode them alike everywhere, and `shards`
-is the seam that learners use. Behind it, the client's `coordinator` talks to each worker's `host`.
+is what learners call. Behind it, the client's `coordinator` talks to each worker's `host`.
 """
 
 from glasstree.errors import require_extra

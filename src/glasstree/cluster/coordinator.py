@@ -89,13 +89,10 @@ class Coordinator:
                 start: pickle.dumps(Request(self._steps(start, end), state, question, summed))
                 for start in {placement.next_step for placement in asked}
             }
-            calls = [
-                self._call(placement, "serve", requests[placement.next_step]) for placement in asked
-            ]
+            sent = [requests[placement.next_step] for placement in asked]
+            calls = [self._call(own, "serve", one) for own, one in zip(asked, sent, strict=True)]
             self.traffic.round_trips += 1
-            self.traffic.bytes_sent += sum(
-                len(requests[placement.next_step]) for placement in asked
-            )
+            self.traffic.bytes_sent += sum(map(len, sent))
             for placement, call in zip(asked, calls, strict=True):
                 with suppress(_LostError):
                     answers |= self._reply(placement, call)

@@ -1,4 +1,4 @@
-"""The learners' seam, with a state for each partition that has rows."""
+"""`Shards` on a cluster, with a state for each partition that has rows."""
 
 import weakref
 from collections.abc import Callable

@@ -70,11 +70,9 @@ class _Outline:
     def of(cls, partition: Partition) -> "_Outline":
         weights = np.ones(partition.n_rows) if partition.weights is None else partition.weights
         name, unlabelled = labels.find_unlabelled(partition.y)
-        groups = (
-            None
-            if partition.groups is None
-            else read_groups(partition.groups, partition.n_rows).distinct
-        )
+        groups = None
+        if partition.groups is not None:
+            groups = read_groups(partition.groups, partition.n_rows).distinct
         return cls(
             partition.number,
             partition.n_rows,

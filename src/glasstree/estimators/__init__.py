@@ -1,4 +1,4 @@
-"""The learners in scikit-learn's clothes."""
+"""The learners as scikit-learn estimators."""
 
 from glasstree.estimators.alternating import ADTreeClassifier, ADTreeRegressor
 from glasstree.estimators.classic import ClassicADTreeClassifier

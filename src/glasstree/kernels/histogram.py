@@ -47,8 +47,5 @@ def add_rows(
             for c in range(0, width, 4):
                 four = load_four(amounts, row * width + c)
                 for j in range(len(offsets)):
-                    add_four(
-                        histogram,
-                        np.int64(offsets[j] + codes[row, first + np.uint64(j)]) * width + c,
-                        four,
-                    )
+                    slot = np.int64(offsets[j] + codes[row, first + np.uint64(j)])
+                    add_four(histogram, slot * width + c, four)

@@ -45,7 +45,7 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """A function that only kernels call."""
+    """A function that only kernels may call: it need have no machine code of its own."""
     lean = internals.HELPER_OPTIONS if _IS_TRIED else {}
     return cast(Function, numba.njit(**_OPTIONS, **lean)(function))
 

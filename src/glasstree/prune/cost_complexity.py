@@ -25,7 +25,7 @@ def cost_complexity(
 
 
 class WeakestLinks(OrdinarySeries):
-    """The nested prunings. Each is a prefix of the splitters in order of falling price."""
+    """The nested prunings. Each is a prefix of the splitters in order of falling α."""
 
     alpha: Floats
 

@@ -1,4 +1,4 @@
-"""Between the user's side and the methods: models and pairs of rows go in, and models come out."""
+"""Turns the user's model and rows into a `Job`, and a method's result back into such a model."""
 
 import copy
 from collections.abc import Iterator
@@ -28,7 +28,6 @@ from glasstree.prune.path import OnDemand, PruningPath
 from glasstree.shards.evidence import as_evidence
 from glasstree.shards.groups import read_groups
 from glasstree.shards.outliers import without_wild_targets
-from glasstree.shards.privacy import without_untested_texts
 from glasstree.shards.seam import InMemory, Shard
 from glasstree.shards.training import Evidence, Training
 
@@ -78,12 +77,12 @@ def like(model: Any, cut: Pruned) -> Any:
     if hasattr(model, "steps"):
         return with_last_step(model, like(model[-1], cut))
     if isinstance(model, Tree):
-        return without_untested_texts(cut.tree)
+        return cut.tree
     if _is_foreign(model):
         assert cut.kept is not None
         return to_sklearn(model, cut.kept, cut.rebuilt)
     pruned = copy.copy(model)
-    pruned.tree_, pruned.pruning_path_ = without_untested_texts(cut.tree), kept_path(cut)
+    pruned.tree_, pruned.pruning_path_ = cut.tree, kept_path(cut)
     return pruned
 
 
@@ -151,7 +150,10 @@ def _fold_jobs(model: Any, train: Rows, shard: Shard, cv: Any, groups: Any) -> I
         unpruned["max_splits"] = tree.n_splits
     template.set_params(**{name: unpruned[name] for name in unpruned.keys() & settings.keys()})
     X, y, weights, exposure = (*train, None, None)[:4]
-    y = as_times(y) if tree.target.event else y if isinstance(y, Paired) else Paired(y, exposure)
+    if tree.target.event:
+        y = as_times(y)
+    elif not isinstance(y, Paired):
+        y = Paired(y, exposure)
     try:
         parts = indexable(X, encode_weights(weights, len(shard.y)), *vars(y).values())
     except (TypeError, ValueError):
@@ -193,6 +195,5 @@ def _copies(tree: Tree, X: Any, y: Paired) -> Ints | None:
     with collecting_warnings():
         given = X, y, None, None, tree.target.task, False, SERIAL
         evidence = as_evidence(Training.in_memory(*given)).evidence
-    return (
-        evidence.stand_ins if evidence and evidence.n_copies and not evidence.are_counts else None
-    )
+    assert evidence
+    return evidence.stand_ins if evidence.n_copies and not evidence.are_counts else None

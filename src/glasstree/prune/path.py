@@ -33,7 +33,7 @@ class PruningPath:
     n_leaves: Ints
     models: Sequence[Any]
     alpha: Floats | None = None
-    """The least price per splitter at which the step is the best."""
+    """The smallest penalty per split at which the step is the best."""
     train_error: Floats | None = None
     valid_error: Floats | None = None
     """On held-out rows or by cross-validation, as `validation` says."""

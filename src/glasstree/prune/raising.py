@@ -19,7 +19,7 @@ from glasstree.shards.seam import Shard, Shards
 
 
 class Raising:
-    """A tree under repair. Nodes keep their numbers; only which splitter is `below` each moves."""
+    """A tree being pruned. Nodes keep their numbers, and only the splitter `below` each changes."""
 
     def __init__(
         self,
@@ -46,10 +46,8 @@ class Raising:
         hosts = live[self.below[live] >= 0]
         tree, parent, kept = self.tree, self.tree.splits.parent.copy(), np.sort(self.below[hosts])
         parent[self.below[hosts]] = hosts
-        splits, stats = (
-            renumbered(replace(tree.splits, parent=parent), kept),
-            self.counts[nodes_of(kept)],
-        )
+        splits = renumbered(replace(tree.splits, parent=parent), kept)
+        stats = self.counts[nodes_of(kept)]
         details = {"n_conditions": tree.n_conditions}
         return Pruned(tree, kept, ordinary_tree(tree.schema, tree.target, splits, stats, **details))
 

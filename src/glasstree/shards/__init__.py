@@ -1,1 +1,1 @@
-"""The rows' side of learning: all that touches rows, and returns only sums and histograms."""
+"""The training rows, in parts that answer a learner's questions with sums and histograms."""

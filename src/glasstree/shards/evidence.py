@@ -1,4 +1,4 @@
-"""A table as cases that may be dealt into folds: copies are pooled, and counts divided."""
+"""Prepares a table for cross-validation: copied rows are pooled, and counted rows divided."""
 
 from dataclasses import replace
 

@@ -32,9 +32,8 @@ def as_rates(training: Training) -> Training:
     training = replace(training, shards=training.shards.derive(_rates))
     if not training.shards.sum(total_weight):
         raise GlasstreeError(f"{training.target.exposure!r} is 0 in every row that has any weight.")
-    return replace(
-        training, evidence=training.evidence and replace(training.evidence, are_counts=False)
-    )
+    evidence = training.evidence and replace(training.evidence, are_counts=False)
+    return replace(training, evidence=evidence)
 
 
 def _check(shard: Shard, target: Target) -> None:

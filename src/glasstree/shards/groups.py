@@ -39,8 +39,7 @@ def read_times(times: Any, n_rows: int) -> Floats:
 
 def _read(name: str, given: Any, n_rows: int) -> Numbers | Coded:
     vector = given if is_series(given) else np.asarray(given)
-    if (shape := getattr(vector, "shape", (len(vector),) if is_series(vector) else ())) != (
-        n_rows,
-    ):
+    shape = getattr(vector, "shape", None) or ((len(vector),) if is_series(vector) else ())
+    if shape != (n_rows,):
         raise GlasstreeError(f"{name} has shape {shape} for {n_rows:,} rows.")
     return read_column(name, vector)

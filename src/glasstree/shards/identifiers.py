@@ -1,4 +1,4 @@
-"""Whole numbers that only name their rows. In a sorted table they would seem to predict well."""
+"""Finds whole numbers that are row keys. In a sorted table they would seem to predict well."""
 
 import re
 from dataclasses import replace

@@ -13,9 +13,8 @@ def node_sums(shard: Shard, tree: Tree, amounts: Floats) -> Floats:
     """Nodes × columns, from rows × columns."""
     if not tree.alternating:
         leaves = tree.router.leaves(shard.table, shard.threads)
-        sums = np.array(
-            [np.bincount(leaves, own, tree.n_nodes) for own in amounts.T], float
-        ).T.copy()
+        by_leaf = [np.bincount(leaves, own, tree.n_nodes) for own in amounts.T]
+        sums = np.column_stack(by_leaf).astype(np.float64)
         add_up(tree.splits.parent, sums)
         return sums
     marks = tree.router.marks(shard.table, shard.threads)

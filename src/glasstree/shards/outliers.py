@@ -1,4 +1,4 @@
-"""Targets so far from all others that they must be slips, and would ruin a regression."""
+"""Outlying targets that must be typing errors or codes, and would ruin a regression."""
 
 import re
 from dataclasses import replace
@@ -84,11 +84,8 @@ def _spaced(shard: Shard, step: int) -> Floats:
 
 def _farthest(shard: Shard, median: float, count: int) -> Floats:
     distances = np.abs(shard.y - median) * (shard.weights > 0)
-    rows = (
-        np.argpartition(distances, -count)[-count:]
-        if count < len(distances)
-        else np.arange(len(distances))
-    )
+    first = max(len(distances) - count, 0)
+    rows = np.argpartition(distances, first)[first:] if first else np.arange(len(distances))
     rows = rows[distances[rows] > 0]
     return np.array([distances[rows], shard.y[rows], shard.first_row + rows])
 

@@ -1,4 +1,4 @@
-"""The seam between learners and rows.
+"""The interface between learners and rows.
 
 A learner never holds rows. It asks `Shards` to run a function on each part of the table, and
 adds up the answers. In memory there is one part; on a cluster there is one per partition.
@@ -122,9 +122,8 @@ def local_threads(shards: Shards[Shard]) -> Threads:
 
 def scrambled(numbers: Ints, seed: int = 0) -> Floats:
     """A fixed pseudo-random fraction for each number, so that partitions need no shared state."""
-    mixed = (numbers.astype(np.uint64) + np.uint64(1 + seed * 1_000_003)) * np.uint64(
-        0x9E3779B97F4A7C15
-    )
+    mixed = numbers.astype(np.uint64) + np.uint64(1 + seed * 1_000_003)
+    mixed *= np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
     return (mixed >> np.uint64(11)) / 2.0**53

@@ -1,4 +1,4 @@
-"""Learners know no codes. A code becomes a blank, and a special one gets a column of its own."""
+"""Hides codes from the learners: each becomes a blank, and a special one also gets a column."""
 
 from collections.abc import Mapping
 from dataclasses import replace

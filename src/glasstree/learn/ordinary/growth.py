@@ -189,9 +189,8 @@ class _SideBySide:
         sharpen(found, self.rows, self.grower.bins, self.grower.scanner)
         self.rows.change(NodeRows.split, found.cuts)
         parents, true = found.cuts["node"], found.true_sums()
-        totals = np.concatenate([true, found.sums[:, TOTAL] - true], axis=1).reshape(
-            2 * len(true), -1
-        )
+        totals = np.empty((2 * len(true), true.shape[1]))
+        totals[0::2], totals[1::2] = true, found.sums[:, TOTAL] - true
         first, stop = len(self.nodes), len(self.nodes) + len(totals)
         if stop > len(self._room):
             self._room = np.empty(2 * stop, _NODE)
@@ -215,6 +214,7 @@ class _SideBySide:
             return pending
         trees, urgencies, bars = trees.copy(), urgencies.copy(), np.full(self.n_trees, -np.inf)
         n_splits = np.bincount(trees[self.nodes["true"] >= 0], minlength=len(counts)).tolist()
+        # Each round goes about half of the way that is left, so that few splits are wasted.
         for tree, (count, done) in enumerate(zip(counts, n_splits, strict=True)):
             if count > (reach := min(cap, done + max(8, (cap - done) // 2))):
                 bars[tree] = np.partition(urgencies[trees == tree], -reach)[-reach]

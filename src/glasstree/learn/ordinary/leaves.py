@@ -23,6 +23,8 @@ class LeafSearch:
     def __init__(self, rows: Shards[NodeRows], scanner: Scanner, by_ratio: bool) -> None:
         self.rows, self.scanner, self.by_ratio = rows, scanner, by_ratio
         self.from_rows = rows.in_one_piece and rows.sum(NodeRows.is_dense)
+        self.is_sparse = rows.in_one_piece and not self.from_rows
+        self.all_columns = slice(0, len(scanner.columns))
         self.size = int(scanner.offsets[-1]) * scanner.channels
         self.large = max(100, self.size / len(scanner.columns))
         if self.from_rows and self.size > _KEPT:
@@ -36,61 +38,64 @@ class LeafSearch:
         """A cut for each `wanted` node. With `parents`, the nodes come in pairs of siblings."""
         found = Found.nothing((len(nodes),), self.scanner.channels)
         is_large = wanted & (sizes >= self.large)
-        is_counted = is_large.copy() if self.from_rows else wanted.copy()
-        heirs = self._heirs(parents, sizes, is_counted) if self.places else {}
-        for heir, place in heirs.items():
-            is_counted[heir], is_counted[heir ^ 1] = False, True
-            if self.rows.in_one_piece and not self.from_rows and not wanted[heir ^ 1]:
+        needs_histogram = is_large if self.from_rows else wanted
+        derived = self._derived(parents, sizes, needs_histogram) if self.places else {}
+        is_counted = needs_histogram.copy()
+        for larger, place in derived.items():
+            smaller = larger ^ 1
+            is_counted[larger], is_counted[smaller] = False, True
+            if self.is_sparse and not wanted[smaller]:
                 # A few sparse rows touch far fewer slots than their histogram has.
-                self.rows.change(NodeRows.subtract, nodes[[heir ^ 1]], self.kept[place : place + 1])
-                is_counted[heir ^ 1] = False
-        counted, waiting = is_counted.nonzero()[0], wanted & ~is_counted
+                self.rows.change(NodeRows.subtract, nodes[[smaller]], self.kept[place : place + 1])
+                is_counted[smaller] = False
+        counted = is_counted.nonzero()[0]
         for part in spans(len(counted), _AT_ONCE // self.size):
             own = counted[part]
-            histograms = self.rows.sum(
-                NodeRows.histograms, nodes[own], slice(0, len(self.scanner.columns))
-            )
+            histograms = self.rows.sum(NodeRows.histograms, nodes[own], self.all_columns)
             for at, histogram in zip(own.tolist(), histograms, strict=True):
-                if at ^ 1 in heirs:
-                    self.kept[heirs[at ^ 1]] -= histogram
+                if at ^ 1 in derived:
+                    self.kept[derived[at ^ 1]] -= histogram
                 if is_large[at] and self.free:
                     self._keep(nodes.item(at), histogram)
             places = wanted[own].nonzero()[0]
             self._scan(histograms, places, own[places], found)
-        self._scan(self.kept, np.array([*heirs.values()]), np.array([*heirs]), found)
-        for heir, place in heirs.items():
-            waiting[heir] = False
-            if is_large[heir]:
-                self.places[nodes.item(heir)] = place
+        if derived:
+            self._scan(self.kept, np.array([*derived.values()]), np.array([*derived]), found)
+        for larger, place in derived.items():
+            if is_large[larger]:
+                self.places[nodes.item(larger)] = place
             else:
                 self.free.append(place)
-        rest = waiting.nonzero()[0]
-        for part in spans(len(rest), _AT_ONCE // (32 * len(self.scanner.columns) ** self.by_ratio)):
-            own = rest[part]
-            scanned = self.rows.sum(NodeRows.scan_rows, nodes[own], self.scanner, self.by_ratio)
-            found.put(own, self._one_each(scanned))
+        if self.from_rows:
+            self._scan_rows(nodes, (wanted & ~(needs_histogram | is_counted)).nonzero()[0], found)
         found.cuts["node"] = nodes
         return found
 
-    def _heirs(self, parents: Ints, sizes: Floats, needs_one: Bools) -> dict[int, int]:
+    def _derived(self, parents: Ints, sizes: Floats, needs_one: Bools) -> dict[int, int]:
         """The larger siblings that take over their parents' histograms, and where those are."""
-        heirs = {}
+        derived = {}
         for pair, parent in enumerate(parents.tolist()):
             if parent in self.places:
                 larger = 2 * pair + (sizes.item(2 * pair + 1) >= sizes.item(2 * pair))
                 if needs_one[larger]:
-                    heirs[larger] = self.places.pop(parent)
+                    derived[larger] = self.places.pop(parent)
                 else:
                     self.free.append(self.places.pop(parent))
-        return heirs
+        return derived
 
     def _keep(self, node: int, histogram: Floats) -> None:
         self.places[node] = place = self.free.pop()
         if place >= len(self.kept):  # In place, or the histograms would for a moment be held twice.
-            self.kept.resize(
-                (place + 1 + min(place, len(self.free)), *histogram.shape), refcheck=False
-            )
+            room = place + 1 + min(place, len(self.free))
+            self.kept.resize((room, *histogram.shape), refcheck=False)
         self.kept[place] = histogram
+
+    def _scan_rows(self, nodes: Ints, among: Ints, found: Found) -> None:
+        cuts_each = len(self.scanner.columns) if self.by_ratio else 1
+        for part in spans(len(among), _AT_ONCE // (32 * cuts_each)):
+            own = among[part]
+            scanned = self.rows.sum(NodeRows.scan_rows, nodes[own], self.scanner, self.by_ratio)
+            found.put(own, self._one_each(scanned))
 
     def _scan(self, histograms: Floats, places: Ints, into: Ints, found: Found) -> None:
         if len(places):
