@@ -19,6 +19,7 @@ from glasstree.learn.default.settings import Settings
 from glasstree.losses import loss_for
 from glasstree.model.tree import Tree
 from glasstree.prune.path import PruningPath
+from glasstree.refit.algebra import one_blas_thread
 from glasstree.shards.special import find_column
 from glasstree.shards.training import Training
 
@@ -56,6 +57,7 @@ class Alternating(CodedFitter):
     }
     _usual_folds = 3
 
+    @one_blas_thread()
     def _learn(self, training: Training, folds: Callable[[], Folds]) -> Tree:
         settings = Settings(
             training.schema,

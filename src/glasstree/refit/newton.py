@@ -6,7 +6,6 @@ from operator import methodcaller
 from typing import Any
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
 from glasstree.errors import warn
 from glasstree.kernels.arrays import Floats
@@ -126,11 +125,6 @@ class Problem:
             history = [] if is_exact else [*history[-15:], moved]
             point = trial
         return _stopped_short(point, -slope / 2)
-
-
-def inverse_root(matrix: Floats) -> Floats:
-    """The lower triangle R for which RᵀR is the inverse of a positive definite matrix."""
-    return np.asarray(dtrtri(np.linalg.cholesky(matrix).T, overwrite_c=True)[0].T)
 
 
 def _stopped_short(point: Point, gain: float) -> Point:

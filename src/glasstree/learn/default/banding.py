@@ -27,7 +27,7 @@ class Prices:
     """What must be gained, as a drop in the weighted sum of squares."""
 
     step: float
-    column: float
+    table: float
     detail: float
     """For each unit of `Steps.choices`."""
 
@@ -66,12 +66,9 @@ class _Bander:
         )
         sums = self._sums = SlotSums(smooth)
         steps = self._steps = Steps(smooth, sums, settings)
-        self._sources, self._fees = (
-            self._limits.sources[steps.columns],
-            prices.detail * steps.choices,
-        )
-        self._uses = np.zeros(len(self._limits.sources), np.int64)
-        """How many chosen steps test each of the user's columns."""
+        self._fees = prices.detail * steps.choices
+        self._uses = np.zeros(steps.tables.max(initial=0) + 1, np.int64)
+        """How many chosen steps are in each table."""
         self._bars = (np.arange(len(steps)) >= steps.first_kept).astype(np.int64)
         """How many reasons there are not to add each step."""
         self._barred: dict[int, Bools] = {}
@@ -118,7 +115,7 @@ class _Bander:
             if is_held:
                 merits[steps.columns != steps.columns[step]] = -np.inf
             own = offers[step] ** 2 - self._fees[step]
-            own -= self._prices.column * (self._uses[self._sources[step]] == 1)
+            own -= self._prices.table * (self._uses[self._steps.tables[step]] == 1)
             if merits[best := first_best(merits / self._prices.step)] > own + self._least_gain:
                 self._remove(place)
                 self._add(best)
@@ -152,7 +149,7 @@ class _Bander:
 
     def _merits(self, offers: Floats) -> Floats:
         merits = offers * offers - self._fees
-        merits -= np.where(self._uses, 0, self._prices.column).take(self._sources)
+        merits -= np.where(self._uses, 0, self._prices.table).take(self._steps.tables)
         merits[(self._bars > 0) | (offers * self._steps.directions > 0)] = -np.inf
         return merits
 
@@ -174,7 +171,7 @@ class _Bander:
         steps = selection.chosen[places]
         is_right = selection.coefficients[places] * self._steps.directions[steps] <= 0
         profits = selection.costs()[places] * is_right - self._fees[steps] - prices.step
-        profits -= prices.column * (self._uses[self._sources[steps]] == 1)
+        profits -= prices.table * (self._uses[self._steps.tables[steps]] == 1)
         profits = profits / prices.step + self._held()
         least = len(places) - 1 - first_best(-profits[::-1])
         return int(places[least]), float(profits[least])
@@ -203,4 +200,4 @@ class _Bander:
 
     def _count(self, step: int, sign: int) -> None:
         self._bars += sign * self._barred[step]
-        self._uses[self._sources[step]] += sign
+        self._uses[self._steps.tables[step]] += sign

@@ -27,7 +27,7 @@ from glasstree.learn.default.held_out import Trial, choose_size
 from glasstree.learn.default.recut import recut
 from glasstree.learn.default.round_bins import edges_at_multiples
 from glasstree.learn.default.settings import Settings
-from glasstree.learn.default.size import grow_to, grow_while_it_pays, path_of, price
+from glasstree.learn.default.size import grow_to, grow_while_it_pays, path_of, reading_cost
 from glasstree.learn.default.smooth import smoothed
 from glasstree.learn.default.thin_bands import without_thin_bands
 from glasstree.model.edits import without
@@ -155,8 +155,8 @@ def _needs_smoothing(growth: Growth, proven: int, size: int | None) -> bool:
         return False
     if proven == (size or tuning.MOST_SPLITS):
         return bool(growth.gains()[proven - 1 :].mean() < tuning.AMPLE)
-    least_gain = price(growth, size is None) - growth.lister.idleness
-    return proven < tuning.MOST_SPLITS and least_gain < tuning.AMPLE
+    reading = 0 if size else reading_cost(growth, growth.losses[-1], growth.noise)
+    return proven < tuning.MOST_SPLITS and reading < tuning.AMPLE
 
 
 def _inflation(target: Target, totals: Floats, thinning: Floats) -> float:

@@ -23,7 +23,8 @@ from glasstree.learn.default.smooth_rows import Quadratic, SmoothRows
 from glasstree.learn.default.terms import choose_terms
 from glasstree.model.links import Link
 from glasstree.model.tree import Tree
-from glasstree.refit.newton import ROOT_RIDGE, inverse_root
+from glasstree.refit.algebra import inverse_root
+from glasstree.refit.newton import ROOT_RIDGE
 from glasstree.shards.seam import Shards
 
 

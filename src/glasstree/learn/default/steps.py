@@ -51,6 +51,9 @@ class Steps:
         self.columns: Ints = np.append(bins.columns, kept.column)[self.owners]
         self.parents: Ints = np.append(0 * bins.columns, kept.parent)[self.owners]
         """As the kept splitters number their nodes."""
+        keys = settings.limits.sources[self.columns] * (2 * len(kept) + 1) + self.parents
+        self.tables: Ints = np.unique(keys, return_inverse=True)[1]
+        """A number for each of the user's columns under each node: a table that a reader meets."""
         self.directions = np.zeros(len(runs))
         """Which way a step must move the score from its true branch to its false, or 0."""
         for column, direction in settings.monotone.items():

@@ -16,6 +16,7 @@ from glasstree.prune.choice import Series, select
 from glasstree.prune.job import Job, Pruned, pass_train
 from glasstree.prune.survival import tally_hazard_trees
 from glasstree.quality.tally import ERROR, LOSS, WEIGHT, Measure, tally_trees
+from glasstree.refit.algebra import one_blas_thread
 from glasstree.refit.calibration import at_set_base_rate
 from glasstree.refit.model import best_fit, like, working_tree
 from glasstree.refit.whole import within_points_of
@@ -104,6 +105,7 @@ def _pooled(shard: Shard, tree: Tree) -> Shard:
     return replace(shard.subset(firsts), weights=weights)
 
 
+@one_blas_thread()
 def _refitted(tree: Tree, rows: Shards[Shard], tolerance: float) -> list[Tree]:
     """From the refitted tree down to its root, each time without the splitter that costs least."""
     working, counted_for, trees = working_tree(tree, rows), tree, []
