@@ -81,7 +81,7 @@ class NodeRows:
             scan.scan_rows(*given, *scanner.arguments(found[own], None, most_bins))
             self._scratch.append(scratch)
 
-        self.shard.threads.share(search, starts, 8 * codes.shape[1])
+        self.shard.threads.share(search, starts, 16 * codes.shape[1])
         return found
 
     def window(self, cuts: Array) -> Window:
