@@ -100,6 +100,20 @@ def scan_histograms(
 
 
 @helper
+def _add_row(
+    row: Any, code: Any, labels: Ints, amounts: Floats, histogram: Floats, flags: Array
+) -> None:
+    one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
+    flags[0, code >> six] |= one << (code & low)
+    flags[1, code >> six >> six] |= one << (code >> six & low)
+    if amounts.shape[1] == 1:
+        histogram[code, np.uint16(labels[row])] += amounts[row, 0]
+    else:
+        for c in range(3):
+            histogram[code, c] += amounts[row, c]
+
+
+@helper
 def _leaves_both_pure(cut: Record, sums: Floats) -> bool:
     classes = 0
     for c in range(sums.shape[1]):
@@ -133,29 +147,22 @@ def scan_rows(
     `scratch` is a zeroed histogram for one column. `flags[0]` gets a bit per bin in use, and
     `flags[1]` a bit per word of those, so that the bins come out in order without a sort.
     """
-    rule, one, six = rules[0], np.uint64(1), np.uint64(6)
+    rule, one = rules[0], np.uint64(1)
     total = work[SCRATCH - 1, : rule.channels]
     for node in range(len(ranges)):
         own = rows[ranges[node, 0] : ranges[node, 1]]
-        prefetched = len(own) - 2 * _AHEAD if len(codes) > FITS_IN_CACHE else 0
         for j in range(len(columns)):
             histogram, count = scratch[: offsets[j + 1] - offsets[j]], np.int64(0)
-            for i in range(len(own)):
-                if i < prefetched:
-                    ahead = own[i + 2 * _AHEAD]
-                    prefetch(codes, ahead * codes.shape[1] + j)
-                    prefetch(amounts, ahead * amounts.shape[1])
-                    prefetch(labels, ahead)
-                    prefetch(scratch, codes[own[i + _AHEAD], j] * scratch.shape[1])
-                row = own[i]
-                code = np.uint64(codes[row, j])
-                flags[0, code >> six] |= one << (code & np.uint64(63))
-                flags[1, code >> six >> six] |= one << (code >> six & np.uint64(63))
-                if amounts.shape[1] == 1:
-                    histogram[code, np.uint16(labels[row])] += amounts[row, 0]
-                else:
-                    for c in range(3):
-                        histogram[code, c] += amounts[row, c]
+            misses_cache = max(len(own), len(histogram)) > FITS_IN_CACHE
+            prefetched = max(len(own) - 2 * _AHEAD, 0) if misses_cache else 0
+            for i in range(prefetched):
+                ahead = own[i + 2 * _AHEAD]
+                prefetch(codes, ahead * codes.shape[1] + j)
+                prefetch(amounts, ahead * amounts.shape[1])
+                prefetch(scratch, codes[own[i + _AHEAD], j] * scratch.shape[1])
+                _add_row(own[i], np.uint64(codes[own[i], j]), labels, amounts, histogram, flags)
+            for row in own[prefetched:]:
+                _add_row(row, np.uint64(codes[row, j]), labels, amounts, histogram, flags)
             for group in range((len(histogram) >> 12) + 1):
                 words, flags[1, group] = flags[1, group], 0
                 while words:

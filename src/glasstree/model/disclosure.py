@@ -35,8 +35,9 @@ def without_small_means(
 
 def alike_bands(tree: Tree, banding: Banding) -> Ints:
     """A number for each band, shared by those that reach the same nodes of the column's table."""
-    reaches = np.array([banding.inside(allowed) for allowed in _node_values(tree, banding)])
-    return np.unique(reaches, axis=1, return_inverse=True)[1].ravel()
+    reaches = zip(*map(banding.inside, _node_values(tree, banding)), strict=True)
+    numbers: dict[tuple[bool, ...], int] = {}
+    return np.array([numbers.setdefault(nodes, len(numbers)) for nodes in reaches])
 
 
 def _node_values(tree: Tree, banding: Banding) -> list[Allowed]:
@@ -45,6 +46,7 @@ def _node_values(tree: Tree, banding: Banding) -> list[Allowed]:
     # Not from `band_tables`, which are slow to make for a large ordinary tree.
     paths = {0: Allowed.anything(banding.column)}
     for s in np.flatnonzero(tree.splits.column == banding.place).tolist():
-        if above := paths.get((split := tree.splits[s]).parent):
-            paths[2 * s + 1], paths[2 * s + 2] = map(above.both, branches_of(banding.column, split))
+        if above := paths.get(tree.splits.parent.item(s)):
+            branches = branches_of(banding.column, tree.splits[s])
+            paths[2 * s + 1], paths[2 * s + 2] = map(above.both, branches)
     return list(paths.values())

@@ -145,7 +145,8 @@ def _terms(tree: Tree, scores: Floats, at: Ints, y: Array, measure: Measure) -> 
 
 
 def _brier(tree: Tree, scores: Floats, at: Ints, y: Ints, balanced: bool) -> Floats:
-    shares = np.pad(tree.probabilities_of(scores), ((0, 0), (0, 1)))
+    shares = np.zeros((len(scores), len(tree.target.classes) + 1))
+    shares[:, :-1] = tree.probabilities_of(scores)
     factors = np.ones(shares.shape[1])
     if balanced:
         factors[:-1] = tree.rows[0] / np.maximum(tree.stats[0], 1) / len(tree.target.classes)
