@@ -84,10 +84,9 @@ class LeafSearch:
         return derived
 
     def _keep(self, node: int, histogram: Floats) -> None:
+        if not len(self.kept):
+            self.kept = np.empty((len(self.free), *histogram.shape))
         self.places[node] = place = self.free.pop()
-        if place >= len(self.kept):  # In place, or the histograms would for a moment be held twice.
-            room = place + 1 + min(place, len(self.free))
-            self.kept.resize((room, *histogram.shape), refcheck=False)
         self.kept[place] = histogram
 
     def _scan_rows(self, nodes: Ints, among: Ints, found: Found) -> None:
