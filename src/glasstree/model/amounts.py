@@ -20,6 +20,7 @@ def count_text(count: float, noun: str) -> str:
 
 def weight_text(weight: float) -> str:
     """A number of rows, which weights can make fractional."""
+    weight = float(f"{weight:.12g}")  # So that the order of a sum cannot decide a tie.
     return f"{weight:,.0f}" if weight >= 10 else f"{weight:.2g}"
 
 

@@ -1,6 +1,5 @@
 """A tree that is not yet cut to size or finished: grown on the labels, or banded."""
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
@@ -109,9 +108,5 @@ class Banded(Grown):
 
 def _prices(growth: Growth, new_loss: float, noise: float) -> Prices:
     """The smooth model's scores have no luck in them, so a step pays only for being read."""
-    reading = max(reading_cost(growth, new_loss, noise), tuning.LEAST_READING)
-    column = tuning.COLUMN_READING * reading + tuning.IDLE_BANDING * math.exp(
-        growth.lister.idleness
-    )
-    detail = tuning.DETAIL_READING * reading
-    return Prices(*noise * np.array([reading, column, detail]))
+    reading = noise * max(reading_cost(growth, new_loss, noise), tuning.LEAST_READING)
+    return Prices(reading, tuning.TABLE_READING * reading, tuning.DETAIL_READING * reading)

@@ -12,18 +12,15 @@ from glasstree.learn.default import tuning
 
 class NodeQueue:
     def __init__(self) -> None:
-        self._gains, self._rounds, self._round = np.empty(0), np.empty(0), 0
+        self._gains, self._is_searched = np.empty(0), np.empty(0, bool)
 
     def next_round(self, n_nodes: int) -> tuple[Floats, int]:
         """The gain to hope for at each node, and how many nodes to search."""
-        new, self._round = n_nodes - len(self._gains), self._round + 1
-        self._gains = np.concatenate([self._gains, [np.inf] * new])
-        self._rounds = np.concatenate([self._rounds, [0] * new])
-        hopes = self._gains.copy()
-        hopes[0] = np.inf
-        return hopes, max(tuning.FEWEST_SEARCHED, int(tuning.SEARCHED_SHARE * n_nodes))
+        self._gains = np.append(self._gains, [np.inf] * (n_nodes - len(self._gains)))
+        self._gains[0], self._is_searched = np.inf, np.zeros(n_nodes, bool)
+        return self._gains, max(tuning.FEWEST_SEARCHED, int(tuning.SEARCHED_SHARE * n_nodes))
 
     def record(self, nodes: Ints, gains: Floats) -> None:
         """What the nodes offered in some of the columns."""
-        known = np.where(self._rounds[nodes] == self._round, self._gains[nodes], 0)
-        self._gains[nodes], self._rounds[nodes] = np.maximum(gains, known), self._round
+        known = np.where(self._is_searched[nodes], self._gains[nodes], 0)
+        self._gains[nodes], self._is_searched[nodes] = np.maximum(gains, known), True

@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from glasstree.binning.bins import Bins
-from glasstree.binning.thresholds import short_decimals, thresholds_between
+from glasstree.binning.thresholds import thresholds_between
 from glasstree.data.schema import Kind
 from glasstree.kernels.arrays import Floats, Ints
-from glasstree.learn.default import tuning
-from glasstree.learn.default.rounding import multiples_beside
+from glasstree.learn.default.rounding import multiples_beside, roundest
 from glasstree.learn.default.settings import Settings
 
-# Ever finer units, from a number's first digit: 100, 50, 10, 5 and so on.
-_FACTORS, _SHIFTS = np.tile([10, 5], 8)[:, None], np.arange(8).repeat(2)[:, None]
+# Banding sums every pair of bins, so a column with twice as many keeps every second, and so on.
+_MOST_BINS = 64
 
 
 def edges_at_multiples(bins: Bins, steps: dict[int, float]) -> Bins:
@@ -49,7 +48,7 @@ def round_bins(bins: Bins, places: Ints, settings: Settings) -> tuple[Bins, Floa
         is_fixed = np.isin(columns, list(settings.round_to))
         low[is_fixed], high = edges[slots][is_fixed], np.where(is_fixed, just_above, high)
         high = np.maximum(high, just_above)
-        numbers, half_digits = _roundest(low, high)
+        numbers, half_digits = roundest(low, high)
         thresholds = thresholds_between(low, high, columns, settings.schema, lambda *_: numbers)
         edges[slots] = np.nextafter(thresholds, -np.inf)
     detail = np.zeros(len(edges))
@@ -58,27 +57,12 @@ def round_bins(bins: Bins, places: Ints, settings: Settings) -> tuple[Bins, Floa
 
 
 def _coarse(bins: Bins, places: Ints) -> Bins:
-    """Some binned columns, with no more than `BAND_BINS` edges in any of numbers."""
+    """Some binned columns, with fewer edges in those of numbers that have very many."""
     kept, mixed = [np.empty(0, np.int64)], [np.empty(0, bool)]
     for place in places.tolist():
         start, stop = bins.offsets[place : place + 2].tolist()
-        stride = 1 if bins.categorical[place] else max((stop - start) // tuning.BAND_BINS, 1)
+        stride = 1 if bins.categorical[place] else max((stop - start) // _MOST_BINS, 1)
         kept.append(np.array([*range(start, stop - 2)[::-stride][::-1], stop - 2, stop - 1]))
         mixed.append(bins.mixed[kept[-1]] | (stride > 1))
     offsets, edges = np.cumsum([*map(len, kept)]), bins.edges[np.concatenate(kept)]
     return Bins(bins.columns[places], bins.categorical[places], offsets, edges, np.hstack(mixed))
-
-
-def _roundest(low: Floats, high: Floats) -> tuple[Floats, Ints]:
-    """The number in each (low, high] with the fewest half digits, and how many it has."""
-    exponents = np.floor(np.log10(np.maximum(np.abs(low), np.abs(high)))) - _SHIFTS
-    # Only whole powers of ten are exact, and only up to the 22nd.
-    up, down = 10.0 ** exponents.clip(0, 22), 10.0 ** (-exponents).clip(0, 22)
-    counts = np.floor((low / 2 + high / 2) * down / up / _FACTORS + 0.5 + 1e-9)
-    numbers = counts * _FACTORS * up / down + 0.0
-    fits = (low < numbers) & (numbers <= high) & (np.abs(exponents) <= 22)
-    first, is_found = fits.argmax(axis=0), fits.any(axis=0)
-    numbers = numbers[first, np.arange(len(low))]
-    if not is_found.all():
-        numbers[~is_found] = short_decimals(low[~is_found], high[~is_found])
-    return numbers, np.where(is_found, first, len(_SHIFTS))

@@ -1,14 +1,17 @@
 """The roundest threshold among those that the rows cannot tell apart."""
 
 import math
-from collections.abc import Iterator
 from decimal import Decimal
 
 import numpy as np
 
+from glasstree.binning.thresholds import short_decimals
 from glasstree.binning.window import Window
-from glasstree.kernels.arrays import Floats
+from glasstree.kernels.arrays import Floats, Ints
 from glasstree.learn.default import tuning
+
+# Ever finer units, from a number's first digit: 100, 50, 10, 5 and so on.
+_FACTORS, _SHIFTS = np.tile([10, 5], 8)[:, None], np.arange(8).repeat(2)[:, None]
 
 
 class Places:
@@ -34,36 +37,45 @@ class Places:
         low, high = float(self.lows[first]), float(self.highs[last])
         if not math.isfinite(high - low):
             return None
-        centre = float(self.lows[middle] / 2 + self.highs[middle] / 2)
-        # Among whole numbers, "under 12" parts them as 11.5 does, and likewise among tenths.
-        grain = _grain(low, high, self.lows[middle], self.highs[middle])
         ends = np.column_stack([self.lows, self.highs])[first : last + 1].ravel()
         shares = self.shares[first : last + 2].repeat(2)[1:-1]
-        for unit in _units(max(abs(low), abs(high)), step):
-            numbers = multiples_beside(centre, unit)
-            offsets = np.abs(np.interp(np.subtract(numbers, grain / 2), ends, shares, 0, 1) - 0.5)
-            for offset, number in sorted(zip(offsets.round(9).tolist(), numbers, strict=True)):
-                if offset <= tuning.ROUNDING / 2 and low < number <= high:
-                    return number
-        return None
+        # Among whole numbers, "under 12" parts them as 11.5 does, and likewise among tenths.
+        grain = _grain(low, high, self.lows[middle], self.highs[middle])
+        likely = np.interp(0.5 + tuning.ROUNDING * np.array([-0.5, 0.5]), shares, ends) + grain / 2
+        low, high = (
+            np.clip(likely[0], low, self.lows[middle] / 2 + self.highs[middle] / 2),
+            min(likely[1], high),
+        )
+        if not low < high:
+            return None
+        number = float(roundest(np.array([low]), np.array([high]))[0][0])
+        nearest = (
+            min(multiples_beside(number, step), key=lambda n: abs(n - number)) if step else number
+        )
+        return nearest if low < nearest <= high else None
 
 
-def multiples_beside(number: float, step: Decimal | float) -> list[float]:
+def multiples_beside(number: float, step: float) -> list[float]:
     """The multiple at or under a number, and the next. Worked in decimal, so 3 × 0.1 is 0.3."""
     unit = Decimal(str(step))
     count = math.floor(Decimal(repr(number)) / unit)
     return [float(count * unit) + 0.0, float((count + 1) * unit) + 0.0]
 
 
-def _units(largest: float, step: float | None) -> Iterator[Decimal]:
-    """Ever finer: 100, 50, 10, 5 and so on, or those that are multiples of `step`, and then it."""
-    first, least = Decimal(largest).adjusted() + 1, Decimal(str(step or 0))
-    for exponent in range(first, first - 16, -1):
-        for unit in (Decimal(1).scaleb(exponent), Decimal(5).scaleb(exponent - 1)):
-            if not least or (ratio := unit / least) == ratio.to_integral_value():
-                yield unit
-    if least:
-        yield least
+@np.errstate(all="ignore")
+def roundest(low: Floats, high: Floats) -> tuple[Floats, Ints]:
+    """The number in each (low, high] with the fewest half digits, and how many it has."""
+    exponents = np.floor(np.log10(np.maximum(np.abs(low), np.abs(high)))) - _SHIFTS
+    # Only whole powers of ten are exact, and only up to the 22nd.
+    up, down = 10.0 ** exponents.clip(0, 22), 10.0 ** (-exponents).clip(0, 22)
+    counts = np.floor((low / 2 + high / 2) * down / up / _FACTORS + 0.5 + 1e-9)
+    numbers = counts * _FACTORS * up / down + 0.0
+    fits = (low < numbers) & (numbers <= high) & (np.abs(exponents) <= 22)
+    first, is_found = fits.argmax(axis=0), fits.any(axis=0)
+    numbers = numbers[first, np.arange(len(low))]
+    if not is_found.all():
+        numbers[~is_found] = short_decimals(low[~is_found], high[~is_found])
+    return numbers, np.where(is_found, first, len(_SHIFTS))
 
 
 def _grain(*numbers: Floats | float) -> float:

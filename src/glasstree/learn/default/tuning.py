@@ -1,36 +1,34 @@
 """The default learner's constants, each with its reason.
 
 A gain is twice a rise in log-likelihood, so a useless splitter chosen blindly gains about 1.
-A table's idleness is the log of how many columns it has for each that tells.
+A table's idleness is the log of how many columns it has for each whose best cut is significant.
 """
 
 # When growth stops.
 
 #: What a splitter must gain, plus the idleness. The best useless one gains about this much.
 PRICE = 5.0
-#: A tree must gain this much more, since some size nearly always beats the root by luck.
+#: A tree must gain this much more, since some size nearly always beats the root by chance.
 FIRST_PRICE = 6.0
 #: A splitter is worth reading if it takes this share off the loss.
 WORTH_READING = 0.0004
-#: In banding a new column costs as much as this many more, as columns are a reader's first cost.
-COLUMN_READING = 2.5
 #: Nobody reads more, and `max_splits` can still ask for it.
 MOST_SPLITS = 64
-#: A splitter can open the way for better ones, or outlive its use. So growth goes this far past
-#: the size, and the least useful splitters are dropped.
+#: A splitter can open the way for better ones, or be made useless by them. So growth goes this far
+#: past the size, and the least useful splitters are dropped.
 SPARE = 3
 #: Under this, a splitter does nothing even where `max_splits` leaves room for it.
 LEAST_GAIN = 0.2
 
-# What a splitter pays, since some have more luck than others and are harder to read.
+# What a splitter pays, since some gain more by chance than others and are harder to read.
 
 #: For each level of nesting: a factor on the gain, and a cost. Small trees need the factor.
 DEPTH_FACTOR, DEPTH_COST = 0.9, 3.0
 #: For a set of categories: this times the log of how many such sets there are, which is a little
 #: over what the best useless one gains. The scan for the set charges by the category instead.
 SET_COST, LEVEL_COST = 1.4, 1.0
-#: For a new column: this times the idleness, and when banding, this for each idle column.
-IDLE_COLUMN_COST, IDLE_BANDING = 2.0, 0.005
+#: For a new column: this times the idleness.
+IDLE_COLUMN_COST = 2.0
 #: Splitters are picked for looking large, so the ridge is stronger than their values suggest.
 RIDGE_LUCK = 1.5
 #: A factor on the ridge for each level of nesting, as deeper effects are smaller.
@@ -48,7 +46,7 @@ ROUGHNESS = 1.6
 #: The fewest and the most cosines in a curve. More add nothing that bands could show.
 COSINES = 3, 6
 #: Its cost grows with the square of its terms. Curves get fewer cosines to keep to this many, and
-#: the columns that tell least are left out beyond twice as many.
+#: the columns of least gain are left out beyond twice as many.
 TERMS = 200
 #: The columns share this much variance before it is estimated.
 FIRST_VARIANCE = 4.0
@@ -63,14 +61,14 @@ NEAR_ENOUGH = 0.002
 
 #: On the smallest tables, a step is still not worth reading under this gain.
 LEAST_READING = 0.03
+#: A new table costs as much as this many more steps, as tables are a reader's first cost.
+TABLE_READING = 2.5
 #: A condition pays this share of a step, times the log of how many others are as simple.
 DETAIL_READING = 0.4
-#: Rows are weighted by the curvature at this share of their score's way from the root's.
+#: Rows are weighted by the curvature at this share of the way from the root's score to their own.
 TOWARD_ROOT = 0.6
 #: Bands are chosen as if the table had so many more rows a column, with independent columns.
 INDEPENDENT_ROWS = 2.0
-#: A column with twice as many bins is banded on every second, and so on.
-BAND_BINS = 64
 #: The smooth scores are shrunk already, so bands get only this ridge.
 BANDING_RIDGE = 0.15
 #: A banded tree has more and smaller steps, so a later refit on labels needs this much more ridge.
