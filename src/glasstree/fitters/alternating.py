@@ -12,7 +12,8 @@ from glasstree.errors import GlasstreeError, listing, warn
 from glasstree.fitters.base import ClassFitter, CodedFitter
 from glasstree.fitters.parameters import AUTOMATIC_SIZE, RULES, Rule, as_bins, as_rows
 from glasstree.folds.dealing import Folds
-from glasstree.kernels.arrays import Ints
+from glasstree.kernels.arrays import Floats, Ints
+from glasstree.learn.default.expected import row_counts
 from glasstree.learn.default.learner import Learner
 from glasstree.learn.default.limits import ColumnLimits
 from glasstree.learn.default.settings import Settings
@@ -20,6 +21,7 @@ from glasstree.losses import loss_for
 from glasstree.model.tree import Tree
 from glasstree.prune.path import PruningPath
 from glasstree.refit.algebra import one_blas_thread
+from glasstree.shards.seam import Shard
 from glasstree.shards.special import find_column
 from glasstree.shards.training import Training
 
@@ -70,6 +72,7 @@ class Alternating(CodedFitter):
             self._directions(training.schema, training.target),
             None if self.ridge == "auto" else float(self.ridge),
             self._steps(training.schema),
+            _design_effect(training),
         )
         learner = Learner(training.shards, settings, self._sample_size(training.n_rows))
         if self.max_splits != "auto":
@@ -152,6 +155,19 @@ class Alternating(CodedFitter):
                 f"one of {listing(target.classes)}."
             )
         return directions
+
+
+def _design_effect(training: Training) -> float:
+    """Counts and exposures are evidence in themselves. Other weights only say what matters."""
+    if training.target.power or (training.evidence and training.evidence.are_counts):
+        return 1.0
+    total, squares = training.shards.sum(_weight_moments, training.target)
+    return float(f"{squares / total:.6g}")
+
+
+def _weight_moments(shard: Shard, target: Target) -> Floats:
+    counts = row_counts(shard, target)
+    return np.array([counts.sum(), counts @ counts])
 
 
 def _sources(training: Training) -> Ints:

@@ -43,7 +43,8 @@ class _AnyLoss(Alternating):
 
         with collecting_warnings():  # The second fit will say the same.
             first = learnt(None)
-        return surrogate.finished(surrogate.or_root(learnt(first)))
+        tree = learnt(first)
+        return surrogate.finished(surrogate.or_root(tree) if self.require is None else tree)
 
     def _limited(self, most: float) -> "_AnyLoss":
         limited = copy(self)

@@ -104,10 +104,55 @@ def test_proven_columns_keep_their_effects_among_thousands_of_idle_ones():
 
 
 def test_splitters_that_make_rows_nearly_certain_keep_their_jumps():
-    rng = np.random.default_rng(0)
-    X = rng.random((12_000, 6))
-    is_inside = (X[:, 0] < 0.3) & (X[:, 1] < 0.4) | (X[:, 2] > 0.6) & (X[:, 3] > 0.7)
-    truth = np.where(is_inside, 5, -6) + 2 * X[:, 4]
-    y = rng.random(12_000) < expit(truth)
-    scores = gt.ADTreeClassifier().fit(X[:1000], y[:1000]).decision_function(X[1000:])
-    assert log_loss(y[1000:], expit(scores)) < 0.05
+    losses = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.random((12_000, 6))
+        is_inside = (X[:, 0] < 0.3) & (X[:, 1] < 0.4) | (X[:, 2] > 0.6) & (X[:, 3] > 0.7)
+        y = rng.random(12_000) < expit(np.where(is_inside, 5, -6) + 2 * X[:, 4])
+        scores = gt.ADTreeClassifier().fit(X[:1000], y[:1000]).decision_function(X[1000:])
+        losses.append(log_loss(y[1000:], expit(scores)))
+    assert np.mean(losses) < 0.05
+
+
+def test_weak_effects_are_found_where_some_columns_get_no_curve():
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(3000, 110))
+    y = rng.random(3000) < expit(0.17 * X[:, :40].sum(axis=1))
+    scores = gt.ADTreeClassifier().fit(X[:600], y[:600]).decision_function(X[600:])
+    assert roc_auc_score(y[600:], scores) > 0.58
+
+
+NOISE = {
+    "uneven weights": lambda X, rng: gt.ADTreeClassifier().fit(
+        X, rng.random(300) < 0.4, rng.exponential(size=300)
+    ),
+    "rare claims": lambda X, rng: gt.ADTreeRegressor(loss="tweedie").fit(
+        X, rng.poisson(0.1, 300) * rng.gamma(1, 1000, 300)
+    ),
+    "a required column": lambda X, rng: gt.ADTreeRegressor(require=[0]).fit(
+        X, rng.normal(size=300)
+    ),
+    "many columns": lambda X, rng: gt.ADTreeRegressor().fit(
+        rng.normal(size=(300, 150)), rng.normal(size=300)
+    ),
+}
+
+
+@pytest.mark.parametrize("case", NOISE)
+def test_noise_seldom_gets_more_than_two_splits(case):
+    rngs = map(np.random.default_rng, range(12))
+    sizes = [NOISE[case](rng.normal(size=(300, 10)), rng).tree_.n_splits for rng in rngs]
+    assert sum(size > 2 for size in sizes) <= 3
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_band_that_shares_a_branch_with_the_blanks_has_rows_enough(sign):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        x, is_blank = rng.normal(size=400), rng.random(400) < 0.4
+        y = (is_blank | (sign * x < -1.7)) + rng.normal(size=400)
+        X = np.where(is_blank, np.nan, x)[:, None]
+        model = gt.ADTreeRegressor(min_samples_leaf=30).fit(X, y)
+        assert gt.bands(model)["rows"].min() >= 30
+        assert model.predict(X[is_blank]) == pytest.approx(y[is_blank].mean(), abs=0.2)

@@ -85,19 +85,20 @@ class _Bander:
 
     def grow(self, fewest: int, most: int) -> None:
         """Until `SPARE` steps past the last that paid, and then any that are owed."""
-        size, prices, tried, profit = len(self._selection.places), self._prices, set[int](), 0.0
-        goal = max(fewest, size) + tuning.SPARE
+        size, price, tried = len(self._selection.places), self._prices.step, set[int]()
+        goal, debt = max(fewest, size) + tuning.SPARE, 0.0
         while len(self._steps) and ((owed := self._owed(tried)) or size < goal):
             offers = self._selection.offers()
             merits = self._merits(offers)
-            tried.update(owed[:1])
-            merits[
-                self._steps.columns != owed[0] if owed else offers**2 <= self._least_gain
-            ] = -np.inf
-            if merits[step := first_best(merits / prices.step)] > -np.inf:
+            if owed:
+                tried.add(owed[0])
+                merits[self._steps.columns != owed[0]] = -np.inf
+            else:
+                merits[offers * offers <= self._least_gain] = -np.inf
+            if merits[step := first_best(merits / price)] > -np.inf:
                 self._add(step)
-                size, profit = size + 1, min(profit, 0) + merits[step] - prices.step
-                goal = max(goal, (profit > 0) * min(size, most) + tuning.SPARE)
+                size, debt = size + 1, max(debt + price - merits[step], 0)
+                goal = goal if debt else max(goal, min(size, most) + tuning.SPARE)
             elif not owed:
                 return
 

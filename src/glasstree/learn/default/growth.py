@@ -1,6 +1,7 @@
 """The default learner's growth loop: add the splitter that tells most, then refit every value."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from glasstree.learn.default.scored_rows import ScoredRows
 from glasstree.learn.default.search import Choice, next_splitters
 from glasstree.learn.default.settings import Settings
 from glasstree.learn.default.shortlist import Shortlister, SoFar, small_change
+from glasstree.model.edits import without
 from glasstree.model.links import Link
 from glasstree.model.statistics import SQUARED_ERROR, statistics_of
 from glasstree.model.tree import Tree
@@ -87,6 +89,11 @@ class Growth:
             monotone=tuple(sorted(settings.monotone.items())),
             ridge=self._ridge_by_depth(),
         )
+
+    def first(self, size: int) -> Tree:
+        """The tree as it was with so many splitters, or with all if there are fewer."""
+        tree = without(self.tree(), np.arange(self.size) >= size)
+        return replace(tree, values=self.settings.loss.to_tree(self.stages[tree.n_splits]))
 
     def working(self) -> WorkingTree:
         settings, counts = self.settings, Counts(self.rows, self.family.expansion())

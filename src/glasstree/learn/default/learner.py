@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glasstree.binning.bins import choose_bins
-from glasstree.data.schema import Target
 from glasstree.folds.dealing import Folds
 from glasstree.folds.loop import usable_folds
 from glasstree.kernels.arrays import Floats
@@ -27,10 +26,15 @@ from glasstree.learn.default.held_out import Trial, choose_size
 from glasstree.learn.default.recut import recut
 from glasstree.learn.default.round_bins import edges_at_multiples
 from glasstree.learn.default.settings import Settings
-from glasstree.learn.default.size import grow_to, grow_while_it_pays, path_of, reading_cost
+from glasstree.learn.default.size import (
+    grow_to,
+    grow_while_it_pays,
+    is_significant,
+    path_of,
+    reading_cost,
+)
 from glasstree.learn.default.smooth import smoothed
 from glasstree.learn.default.thin_bands import without_thin_bands
-from glasstree.model.edits import without
 from glasstree.model.tree import Tree
 from glasstree.prune.path import PruningPath
 from glasstree.refit.tree import WorkingTree
@@ -59,7 +63,7 @@ class Learner:
         self.shards, self.settings, self.max_samples = shards, settings, max_samples
         n_classes = len(settings.target.classes)
         self.totals = shards.sum(class_totals, n_classes) if n_classes else np.empty(0)
-        self.inflation = _inflation(settings.target, self.totals, np.ones(n_classes or 1))
+        self.inflation = _inflation(settings, self.totals, np.ones(n_classes or 1))
 
     def of_size(self, size: int) -> Tree:
         return self._finished(self._search(self.shards, size), size, 1.0)
@@ -69,7 +73,7 @@ class Learner:
         size, losses = search.grown.size, search.grown.new_losses / search.sample.sum(total_weight)
         text = "an estimate from the training rows"
         path = path_of(search.grown.parents, self.settings.loss, losses, size, text)
-        return self._finished(search, size, 1.0), path
+        return _with_path(self._finished(search, size, 1.0), path)
 
     def sized_by_folds(self, folds: Folds) -> tuple[Tree, PruningPath | None]:
         """Held-out rows choose among the sizes up to that which the evidence bears out."""
@@ -87,7 +91,7 @@ class Learner:
         size, factor, path = choose_size(
             trials, search.grown, self.settings, search.inflation, text
         )
-        return self._finished(search, size, factor), path
+        return _with_path(self._finished(search, size, factor), path)
 
     def _sample(self, shards: Shards[Shard]) -> tuple[Shards[Shard], Floats]:
         return case_control_sample(shards, len(self.totals), self.max_samples)
@@ -100,7 +104,7 @@ class Learner:
             settings = replace(settings, min_samples_leaf=least)
         bins = choose_bins(sample, settings.schema, settings.max_bins)
         bins = edges_at_multiples(bins, settings.round_to)
-        inflation = _inflation(settings.target, self.totals, thinning)
+        inflation = _inflation(settings, self.totals, thinning)
         if settings.limits.most:  # The best of a tree on all columns, as large as pays.
             first = _grown(Growth(sample, bins, settings, inflation), size or 0, True)
             usable = best_columns(first, settings.limits)
@@ -116,10 +120,10 @@ class Learner:
         tree = with_ridge_times(working.tree, ridge_factor)
         to_labels = search.ridge / search.grown.ridge
         tree, has_moved = without_unlearnt_blanks(tree, search.sample, settings)
-        tree = without_thin_bands(tree, search.sample, search.least_rows)
+        thin, tree = tree, without_thin_bands(tree, search.sample, search.least_rows)
         if search.sample is self.shards and settings.ridge is None:
             to_labels *= tuning.REFIT_RIDGE if isinstance(search.grown, Banded) else 1
-            counts = None if has_moved or tree.n_splits < working.tree.n_splits else working.counts
+            counts = None if has_moved or tree is not thin else working.counts
             working = WorkingTree(tree, working.shards, working.loss, search.least_rows, counts)
             return with_ridge_times(settled(working), to_labels)
         del working, search.grown, search.sample  # Free before all rows are summed.
@@ -127,18 +131,22 @@ class Learner:
         return settled(recut(tree, self.shards, settings, sharp, search.noise)[0])
 
 
+def _with_path(tree: Tree, path: PruningPath) -> tuple[Tree, PruningPath]:
+    """Finishing may have removed some splitters."""
+    return tree, replace(path, chosen=tree.n_splits)
+
+
 def _grown(growth: Growth, fewest: int, is_free: bool) -> Grown:
     """A tree of `fewest` splitters, or if it `is_free` of as many more as pay."""
     most = max(fewest, tuning.MOST_SPLITS * is_free)
     proven = grow_while_it_pays(growth, min(most, tuning.MOST_SPLITS), is_free) if most else 0
     if most and _needs_smoothing(growth, proven, None if is_free else most):
-        tree = without(
-            growth.tree(), np.arange(growth.size) >= proven + tuning.SPARE * bool(proven)
-        )
-        working, sharp = growth.placed(tree)
+        has_effect = is_significant(growth)
+        working, sharp = growth.placed(growth.first(proven + tuning.SPARE * has_effect))
         smooth = smoothed(working.tree, growth, proven)
-        if smooth and not proven:
-            most = max(int(min(tuning.DOUBT / max(smooth.p_value, 1e-300), most)), fewest)
+        if smooth and not has_effect:
+            allowed = tuning.DOUBT / max(smooth.p_value, 1e-300)
+            most = max(int(min(allowed, most)), fewest, proven)
         if smooth and most:
             return Banded(smooth, growth, sharp, fewest, most)
     if fewest > proven or not is_free:
@@ -159,11 +167,13 @@ def _needs_smoothing(growth: Growth, proven: int, size: int | None) -> bool:
     return proven < tuning.MOST_SPLITS and reading < tuning.AMPLE
 
 
-def _inflation(target: Target, totals: Floats, thinning: Floats) -> float:
-    """How many times the weights overstate the evidence, where some stand for unseen rows.
+def _inflation(settings: Settings, totals: Floats, thinning: Floats) -> float:
+    """How many times the weights overstate the evidence, where they are uneven or stand for rows
+    that a sample left out.
 
     Each class counts by its part in the variance of the gradient.
     """
+    target, thinning = settings.target, np.maximum(thinning, settings.design_effect)
     if not target.classes:
         return float(thinning[0])
     shares = totals / totals.sum()

@@ -42,17 +42,13 @@ class Places:
         # Among whole numbers, "under 12" parts them as 11.5 does, and likewise among tenths.
         grain = _grain(low, high, self.lows[middle], self.highs[middle])
         likely = np.interp(0.5 + tuning.ROUNDING * np.array([-0.5, 0.5]), shares, ends) + grain / 2
-        low, high = (
-            np.clip(likely[0], low, self.lows[middle] / 2 + self.highs[middle] / 2),
-            min(likely[1], high),
-        )
+        low, high = max(low, likely[0]), min(high, likely[1])
         if not low < high:
             return None
         number = float(roundest(np.array([low]), np.array([high]))[0][0])
-        nearest = (
-            min(multiples_beside(number, step), key=lambda n: abs(n - number)) if step else number
-        )
-        return nearest if low < nearest <= high else None
+        if step:
+            number = min(multiples_beside(number, step), key=lambda near: abs(near - number))
+        return number if low < number <= high else None
 
 
 def multiples_beside(number: float, step: float) -> list[float]:

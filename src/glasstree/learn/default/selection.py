@@ -55,8 +55,8 @@ class Selection:
         """After this it can only remove, but quickly."""
         self._shares, self._pulls, self._squares = self._shares[:, :0], np.empty(0), np.empty(0)
 
-    def add(self, candidate: int, products: Floats) -> int:
-        """`products` are its inner products with all candidates. Returns its place."""
+    def add(self, candidate: int, products: Floats) -> None:
+        """`products` are its inner products with all candidates."""
         place = 1 + int(self.chosen[1:].argmin())
         top = self._top = max(self._top, place + 1)
         shares, square = self._shares[:top], max(self._squares[candidate], self._tiny)
@@ -65,7 +65,6 @@ class Selection:
         left, way = products - with_chosen @ shares, -shares[:, candidate]
         way[place], self.chosen[place] = 1, candidate
         self._change(way, left, self._pulls[candidate], 1 / square)
-        return place
 
     def remove(self, place: int) -> None:
         way, own = self.inverse[place, : self._top].copy(), self.inverse[place, place]

@@ -20,3 +20,5 @@ class Settings:
     ridge: float | None = None
     """None to estimate it."""
     round_to: dict[int, float] = field(default_factory=dict)
+    design_effect: float = 1.0
+    """Kish's: how many times more variable uneven weights make a mean."""

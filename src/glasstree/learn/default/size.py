@@ -53,12 +53,23 @@ def _doubt(growth: Growth) -> float:
     return growth.losses[-1] / growth.weight if growth.settings.loss.outputs > 1 else 1.0
 
 
-def _best_size(growth: Growth, most: int, is_for_reading: bool) -> int:
-    cuts, limits = growth.cuts, growth.settings.limits
+def is_significant(growth: Growth) -> bool:
+    """Whether any size would pay if no splitter were owed."""
+    return bool(_profits(growth, True).max() > 0)
+
+
+def _profits(growth: Growth, is_for_reading: bool) -> Floats:
+    """At each size, the gains less the prices."""
+    cuts = growth.cuts
     profits = growth.gains() - price(growth, is_for_reading) - growth.lister.column_costs(cuts)
     profits -= growth.lister.set_costs(cuts) * min(_doubt(growth), 1)
     first_price = tuning.FIRST_PRICE * math.sqrt(growth.settings.loss.outputs)
-    totals = np.append(0, profits[:most].cumsum() - first_price)
+    return np.append(0, profits.cumsum() - first_price)
+
+
+def _best_size(growth: Growth, most: int, is_for_reading: bool) -> int:
+    cuts, limits = growth.cuts, growth.settings.limits
+    totals = _profits(growth, is_for_reading)[: most + 1]
     columns = growth.bins.columns[cuts["column"]]
     for splitter in np.flatnonzero(limits.indispensable(columns, cuts["node"])[:most]).tolist():
         # It keeps every required column, and never stops just short of a special code.

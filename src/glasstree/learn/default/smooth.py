@@ -45,7 +45,7 @@ class Smoothed:
     """Akaike's estimate of its loss on as many new rows."""
     dispersion: float
     p_value: float
-    """Of all curves together, for a tree of no splitters. It is 1 if columns were left out."""
+    """Of all its terms together, against the root alone."""
 
 
 def smoothed(tree: Tree, growth: Growth, proven: int) -> Smoothed | None:
@@ -76,7 +76,7 @@ def smoothed(tree: Tree, growth: Growth, proven: int) -> Smoothed | None:
         growth.stages[0].item(),
         fit.loss + growth.inflation * fit.dispersion * fit.freedom.sum(),
         fit.dispersion,
-        fit.p_value if len(terms) == n_columns else 1.0,
+        fit.p_value,
     )
 
 
@@ -96,7 +96,7 @@ def _fitted(rows: Shards[SmoothRows], prior: "_Prior", growth: Growth) -> _Fit:
         prior.variances *= loss.dispersion(growth.losses[0], weight)
     shape, is_near = rows.sum(SmoothRows.quadratic), True
     dispersion = loss.dispersion(shape.loss, weight)
-    p_value = shape.p_value(inflation * dispersion)
+    p_value = shape.p_value(inflation * dispersion, prior.seen)
     for done in range(1, 2 * tuning.ROUNDS):
         shape = shape if is_near else rows.sum(SmoothRows.quadratic)
         for _ in range(tuning.ROUNDS):
@@ -132,7 +132,8 @@ def _luck(tree: Tree, growth: Growth) -> Floats:
     """
     own, lister = slice(tree.n_splits), growth.lister
     luck = lister.set_costs(growth.cuts[own]) + tuning.PRICE + 2 * lister.idleness
-    luck = (luck + tuning.DEPTH_COST * (tree.depths[1::2] > 1)) * growth.unevenness[own]
+    n_nodes = 2 * np.arange(tree.n_splits) + 1  # A nested one was the best under any of these.
+    luck = (luck + 2 * np.log(n_nodes) * (tree.splits.parent > 0)) * growth.unevenness[own]
     if growth.settings.loss.link is not Link.LOGIT:
         return np.asarray(luck)
     gains, rises = growth.gains()[own], jumps(growth.point.values)[own]
@@ -149,20 +150,20 @@ class _Prior:
         self.groups: Ints = np.arange(len(sizes)).repeat(sizes)
         self.variances = np.ones(len(sizes))
         self.variances[self.curves] /= max(n_columns / tuning.FIRST_VARIANCE, 1)
+        self.seen = len(n_terms) / max(n_columns, 1)
+        """The share of the columns that have a curve."""
         # Where the columns were chosen for looking best, the usual one has much less effect.
         # A proven column has paid for that choice already.
-        self.unchosen = np.where(is_proven, 1, (len(n_terms) / max(n_columns, 1)) ** 2)
+        self._factors = np.where(is_proven, 1, self.seen**2)
 
     def estimate(self, shape: Quadratic, noise: float) -> tuple[Floats, Floats]:
         """The likeliest coefficients, and each group's freedom. It updates the variances."""
         ridges = np.append(ROOT_RIDGE, noise / self.variances[self.groups])
-        half = inverse_root(shape.hessian + np.diag(ridges))
-        coefficients, curves = half @ shape.pull @ half, self.curves
-        freedom = np.bincount(
-            self.groups, (1 - ridges * np.einsum("ij,ij->j", half, half))[1:]
-        ).clip(1e-12)
-        squares = np.bincount(self.groups, coefficients[1:] ** 2)
-        usual = self.unchosen * squares[curves].sum() / max(freedom[curves].sum(), 1e-12)
+        root = inverse_root(shape.hessian + np.diag(ridges))
+        coefficients, shares = root @ shape.pull @ root, 1 - ridges * np.square(root).sum(axis=0)
+        freedom = np.bincount(self.groups, shares[1:]).clip(1e-12)
+        squares, curves = np.bincount(self.groups, coefficients[1:] ** 2), self.curves
+        usual = self._factors * squares[curves].sum() / max(freedom[curves].sum(), 1e-12)
         pooled = (squares[curves] + tuning.POOLING * usual) / (freedom[curves] + tuning.POOLING)
         variances = np.append(pooled, (squares / freedom)[curves.stop :] / self.luck)
         self.variances = variances.clip(1e-9 * noise, 1e9 * noise)

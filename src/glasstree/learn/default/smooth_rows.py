@@ -37,8 +37,9 @@ class Quadratic:
     def at(self, coefficients: Floats) -> float:
         return self.constant + float(coefficients @ (self.hessian @ coefficients / 2 - self.pull))
 
-    def p_value(self, noise: float) -> float:
-        """Around the root alone: how often pure noise would give a gradient as long as this.
+    def p_value(self, noise: float, seen: float) -> float:
+        """Around the root alone: how often pure noise would give a gradient as long as this. Only
+        the share `seen` of the columns have terms, and the rest count as flat.
 
         Its square is taken for a scaled chi-square (Satterthwaite), whose cube root is about normal
         (Wilson and Hilferty).
@@ -48,8 +49,8 @@ class Quadratic:
         chance = noise * (self.hessian[1:, 1:] - np.outer(shares, self.hessian[0, 1:]))
         if not (mean := chance.trace()) > 0:
             return 1.0
-        variance = 2 / 9 * np.square(chance / mean).sum()
-        excess = np.cbrt(slopes @ slopes / mean) - 1 + variance
+        variance = 2 / 9 * np.square(chance / mean).sum() * seen
+        excess = np.cbrt(slopes @ slopes / mean * seen) - 1 + variance
         return math.erfc(excess / math.sqrt(2 * variance)) / 2
 
 

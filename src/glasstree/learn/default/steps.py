@@ -115,7 +115,8 @@ class Steps:
         """The rows before a kept splitter, in the order of the slots. NaN if it is no run."""
         if split.parent or split.test is Test.IN_SET:
             return math.nan
-        start, stop = self._offsets[(self._bins.columns == split.column).argmax() :][:2]
+        owner = int((self._bins.columns == split.column).argmax())
+        start, stop = self._offsets[owner], self._offsets[owner + 1]
         blanks = self._rows[stop - 1] * (split.missing is Branch.TRUE)
         return float(self._before[start] + true_rows - blanks)
 

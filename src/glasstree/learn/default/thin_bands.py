@@ -1,7 +1,10 @@
 """Removes the splitters that, between them, mark off a band of too few rows.
 
 Each branch may have rows enough, and still two thresholds side by side give one row its own value.
+Or a branch has them only thanks to the blanks, and then its splitter becomes a test for a blank.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,26 +14,59 @@ from glasstree.model.banding import Banding
 from glasstree.model.bands import BandTable
 from glasstree.model.counting import Outcomes, sum_by_band
 from glasstree.model.edits import without
+from glasstree.model.splits import Branch, Split, Splits, Test
 from glasstree.model.tree import Tree
 from glasstree.shards.seam import Shard, Shards
 
 
 def without_thin_bands(tree: Tree, shards: Shards[Shard], least_rows: float) -> Tree:
-    while least_rows > 1 and (tables := [t for t in tree.band_tables if len(t.splitters) > 1]):
+    while least_rows > 1 and (tables := _at_risk(tree)):
         bandings, removed = [table.banding for table in tables], np.zeros(tree.n_splits, bool)
-        sums = shards.sum(_band_rows, bandings, tree)
-        for table, rows in zip(
-            tables, np.split(sums, np.cumsum([*map(len, bandings)])), strict=False
-        ):
-            rows = rows[: len(table.banding.examples)]
-            filled = np.flatnonzero((rows > 0) | (not table.banding.groups)).tolist()
+        sums, before = shards.sum(_band_rows, bandings, tree), tree
+        by_table = np.split(sums, np.cumsum([*map(len, bandings)]))
+        for table, rows in zip(tables, by_table, strict=False):
+            n_bands = len(table.banding.examples)
+            filled = np.flatnonzero((rows[:n_bands] > 0) | (not table.banding.groups)).tolist()
             thin = [band for band in filled if rows[band] < least_rows - 1e-3]
-            if thin and len(filled) > 1:
-                removed[_to_merge(tree, table, thin[0], filled)] = True
-        if not removed.any():
+            if not thin or len(filled) == 1:
+                continue
+            if nodes := _shared_with_blanks(before, table, thin[0], filled):
+                tree = _for_blanks_alone(tree, nodes[0])
+                break  # Its nodes may have changed places.
+            removed[_to_merge(before, table, thin[0], filled)] = True
+        if tree is before and not removed.any():
             break
         tree = without(tree, removed)
     return tree
+
+
+def _at_risk(tree: Tree) -> list[BandTable]:
+    """Under one splitter that takes no blanks, the bands are the nodes, which have rows enough."""
+    takes_blanks = tree.splits.missing != Branch.NEITHER
+    return [t for t in tree.band_tables if len(t.splitters) > 1 or takes_blanks[t.splitters[0]]]
+
+
+def _shared_with_blanks(tree: Tree, table: BandTable, thin: int, bands: list[int]) -> list[int]:
+    """The nodes that hold this band, the blanks and nothing else."""
+    nodes = np.add.outer(2 * np.array(table.splitters), (1, 2)).ravel()
+    splitters, sides = np.divmod(nodes - 1, 2)
+    is_alone = (table.reaches[thin] > 0) & (table.reaches[bands].sum(axis=0) == 1)
+    is_shared = (tree.splits.missing[splitters] == sides) & (
+        tree.splits.test[splitters] != Test.IS_MISSING
+    )
+    return [*nodes[is_alone & is_shared].tolist()]
+
+
+def _for_blanks_alone(tree: Tree, node: int) -> Tree:
+    """The node's splitter now tests for a blank, so the node becomes its true branch."""
+    splitter, splits, order = (node - 1) // 2, list(tree.splits), np.arange(tree.n_nodes)
+    order[[node, 2 * splitter + 1]] = 2 * splitter + 1, node
+    own = splits[splitter]
+    splits[splitter] = Split(own.parent, own.column, Test.IS_MISSING, missing=Branch.TRUE)
+    splits = [replace(split, parent=int(order[split.parent])) for split in splits]
+    return replace(
+        tree, splits=Splits.of(splits), values=tree.values[order], stats=tree.stats[order]
+    )
 
 
 def _to_merge(tree: Tree, table: BandTable, thin: int, bands: list[int]) -> list[int]:
