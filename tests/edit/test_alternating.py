@@ -19,7 +19,7 @@ EDITS = {
     "cuts": {"bands": {"age": [25, 40, 60], "debt": [500]}},
     "groups": {"bands": {"home": [["owner", "parents"], "rent"]}},
     "new columns": {"bands": {"region": ["north", "south"], "noise": [0]}},
-    "drop": {"drop": ["home", 8]},
+    "drop": {"drop": ["home", 6]},
     "add": {"add": "age < 50 and home = rent and 500 <= debt < 2000"},
     "split": {"split": {1: "income < 2000"}},
 }

@@ -33,7 +33,10 @@ class SlotSums:
         free = np.append(smooth.effects, np.zeros(2 * n_kept)) * ~is_tied.repeat(sizes)
         given = self.offsets, free, smooth.root, smooth.weight
         self._rows = smooth.rows.derive(_Rows, *given)
-        self.rows, self.weights, pulls, tied = self._rows.sum(_Rows.totals).T
+        self.rows, *sums = self._rows.sum(_Rows.totals).T
+        # The weights are evened out between rows. In all, they are still the true curvature.
+        self._scale = smooth.curvature / sums[0][: sizes[0]].sum()
+        self.weights, pulls, tied = self._scale * np.array(sums)
         own = np.where(is_tied.repeat(sizes), tied, self.weights * free)
         self.total = float(self.weights[: sizes[0]].sum())
         self.mean = smooth.root + float(pulls[: sizes[0]].sum()) / self.total
@@ -47,7 +50,7 @@ class SlotSums:
         if owner not in self._crossed:
             weights = self.weights[slice(*self.offsets[owner : owner + 2])]
             usual = int(weights.argmax())
-            crossed = self._rows.sum(_Rows.crossed, owner, usual).T
+            crossed = self._scale * self._rows.sum(_Rows.crossed, owner, usual).T
             crossed[usual] = self.weights - crossed.sum(axis=0)
             self._crossed[owner] = crossed
         return self._crossed[owner]

@@ -43,6 +43,8 @@ class Smoothed:
     """The score of the root alone."""
     new_loss: float
     """Akaike's estimate of its loss on as many new rows."""
+    curvature: float
+    """Of its loss, in the root's value."""
     dispersion: float
     p_value: float
     """Of all its terms together, against the root alone."""
@@ -75,6 +77,7 @@ def smoothed(tree: Tree, growth: Growth, proven: int) -> Smoothed | None:
         tree,
         growth.stages[0].item(),
         fit.loss + growth.inflation * fit.dispersion * fit.freedom.sum(),
+        fit.curvature,
         fit.dispersion,
         fit.p_value,
     )
@@ -85,6 +88,7 @@ class _Fit(NamedTuple):
     freedom: Floats
     """The degrees of freedom of each group of coefficients."""
     loss: float
+    curvature: float
     dispersion: float
     p_value: float
 
@@ -109,7 +113,7 @@ def _fitted(rows: Shards[SmoothRows], prior: "_Prior", growth: Growth) -> _Fit:
         if is_near and done >= tuning.ROUNDS:
             break
     rows.change(SmoothRows.shift, -slope / bend)  # However near the rest, the mean must be right.
-    return _Fit(coefficients, freedom, total, dispersion, p_value)
+    return _Fit(coefficients, freedom, total, bend, dispersion, p_value)
 
 
 def _effects(coefficients: Floats, terms: dict[int, Floats], bins: Bins, tree: Tree) -> Floats:

@@ -70,9 +70,9 @@ TOWARD_ROOT = 0.6
 #: Bands are chosen as if the table had so many more rows a column, with independent columns.
 INDEPENDENT_ROWS = 2.0
 #: The smooth scores are shrunk already, so bands get only this ridge.
-BANDING_RIDGE = 0.15
+BANDING_RIDGE = 0.05
 #: A banded tree has more and smaller steps, so a later refit on labels needs this much more ridge.
-REFIT_RIDGE = 3.0
+REFIT_RIDGE = 2.0
 
 # Conditions.
 
