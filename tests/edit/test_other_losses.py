@@ -46,6 +46,7 @@ def test_hazard_ratios_are_at_the_top_of_the_partial_likelihood():
         assert abs(up - down) / 2e-4 < 0.01
 
 
+@pytest.mark.filterwarnings("ignore:The edit leaves out")  # A band may hold few of the new rows.
 @pytest.mark.parametrize("options", [CHANGE, {"recalibrate": True}])
 def test_a_quantile_keeps_its_coverage(options):
     X, y, *_ = rows_for("quantile", 1)
