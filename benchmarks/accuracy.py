@@ -90,7 +90,7 @@ def per_condition(data):
 def readable(data):
     """Beside the other models that a person can read.
 
-    Constants were chosen on every other table, by name from the first. "The rest" are the others.
+    Most constants were chosen on every other table by name. "The rest" are the others.
     """
     ours = {
         "ours": lambda _: gt.ADTreeClassifier(n_jobs=1),

@@ -35,6 +35,7 @@ class MovingRows:
         near &= shard.weights > 0
         self.shard = shard = shard if near.all() else shard.subset(np.flatnonzero(near))
         self.scores = tree.router.sums(shard.table, self.values, shard.threads)
+        self._losses = self._losses_at(self.scores.copy(), np.arange(len(shard.y)))
         at_root = Router(replace(tree.splits, parent=0 * tree.splits.parent), tree.schema)
         self.holds = np.ascontiguousarray(at_root.marks(shard.table, shard.threads).T)
         """Words × rows: a bit for each node whose own condition holds, whatever lies above it."""
@@ -43,11 +44,12 @@ class MovingRows:
         """Each value in range: what its rows lose by taking the true branch, and their weight."""
         (low, high), x = self.ranges[splitter], self.shard.table.column(self.columns[splitter])
         reached, weights = self._reached(self.parents[splitter]), self.shard.weights
-        rows = np.flatnonzero(reached & (x > low) & (x < high))
+        near = x.take(inside := np.flatnonzero(reached & (x >= low) & (x <= high)))
+        rows = inside[(near > low) & (near < high)]
         # The rows at either end stay where they are, and there may be very many of them.
         values, sums = np.concatenate([x[rows], (low, high)]), np.zeros((len(rows) + 2, 2))
         sums[:-2, 0], sums[:-2, 1] = self._losses_if_true(splitter, rows), weights[rows]
-        sums[-2:, 1] = [np.einsum("i,i", weights, reached & (x == end)) for end in (low, high)]
+        sums[-2:, 1] = [weights[inside[near == end]].sum() for end in (low, high)]
         window = Window.of(np.zeros(len(values), np.int64), values, sums)
         return window.taken(np.flatnonzero(window.sums[:, 1]))
 
@@ -57,17 +59,19 @@ class MovingRows:
         changed = np.flatnonzero((was_true != (x < threshold)) & (x == x))
         rows = changed[self._reached(self.parents[splitter])[changed]]
         self.scores[rows] += self._swings(splitter, rows) * (1 - 2 * was_true[rows, None])
+        self._losses[rows] = self._losses_at(self.scores[rows], rows)
         for node in (true, true + 1):
             self.holds[node // 64, changed] ^= np.uint64(1 << node % 64)
 
     def _losses_if_true(self, splitter: int, rows: Ints) -> Floats:
-        swings, count = self._swings(splitter, rows), len(rows)
-        if_false = self.scores.take(rows, 0) - swings * self._holds(2 * splitter + 1, rows)[:, None]
-        y, weights = self.shard.y[rows], self.shard.weights[rows]
-        totals = self.loss.totals(y, weights, np.arange(count), count)
-        return (
-            self.loss.fit(if_false + swings, totals).losses - self.loss.fit(if_false, totals).losses
-        )
+        signs = 1.0 - 2 * self._holds(2 * splitter + 1, rows)
+        flipped = self.scores.take(rows, 0) + self._swings(splitter, rows) * signs[:, None]
+        return np.asarray(signs * (self._losses_at(flipped, rows) - self._losses.take(rows)))
+
+    def _losses_at(self, scores: Floats, rows: Ints) -> Floats:
+        """This may overwrite `scores`."""
+        y, weights = self.shard.y.take(rows, 0), self.shard.weights[rows]
+        return self.loss.fit(scores, self.loss.totals(y, weights, np.arange(len(y)), len(y))).losses
 
     def _swings(self, splitter: int, rows: Ints) -> Floats:
         """What each row would collect under the true branch, less that under the false."""
