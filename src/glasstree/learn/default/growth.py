@@ -227,7 +227,7 @@ class Growth:
             point, ridges = self.point, self.point.ridges[1:]
             freedom = (1 - ridges * np.einsum("kii->ki", point.inverse)[:, 1:]).sum()
             size = (ridges / self.ridge) @ (point.values[1:] ** 2).sum(axis=1) / self.noise
-            luck = 1 + tuning.RIDGE_LUCK / self.settings.loss.outputs**0.5
+            luck = 1 + tuning.RIDGE_LUCK / self.settings.loss.outputs
             estimate = luck * (freedom + 1) / (size + 1 / self.inflation)
             self.ridge = max(float(estimate), self.least_ridge)
 
