@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glasstree.kernels.arrays import Bools, Floats
+from glasstree.kernels.arrays import Floats, Ints
 from glasstree.learn.default import tuning
 from glasstree.learn.default.selection import Selection
 from glasstree.learn.default.settings import Settings
@@ -71,7 +71,7 @@ class _Bander:
         """How many chosen steps are in each table."""
         self._bars = (np.arange(len(steps)) >= steps.first_kept).astype(np.int64)
         """How many reasons there are not to add each step."""
-        self._barred: dict[int, Bools] = {}
+        self._barred: dict[int, Ints] = {}
         """By each step: its copies, and those that would mark off too few rows beside it."""
         self._weights, self._groups = steps.sums(sums.weights), sums.groups[steps.owners]
         owed = len(self._limits.required) + len(self._limits.flags)
@@ -186,11 +186,11 @@ class _Bander:
 
     def _add(self, step: int) -> None:
         steps, sums, weights = self._steps, self._sums, self._weights
-        own, crossed = weights[step], sums.crossed(int(steps.owners[step]))
-        shared = steps.sums(crossed[steps.true_bins(step)].sum(axis=0))
+        own = weights[step]
+        shared = steps.sums(sums.within(int(steps.owners[step]), steps.true_bins(step)))
         differing = weights + own - 2 * shared
         is_copy = np.minimum(differing, sums.total - differing) < 1e-9 * sums.total
-        self._barred[step] = is_copy | steps.within(self._least_rows, step)
+        self._barred[step] = (is_copy | steps.within(self._least_rows, step)).nonzero()[0]
         blends = sums.blend * (self._groups != self._groups[step])
         self._selection.add(step, shared + blends * (weights * (own / sums.total) - shared))
         self._count(step, 1)
@@ -200,5 +200,5 @@ class _Bander:
         self._selection.remove(place)
 
     def _count(self, step: int, sign: int) -> None:
-        self._bars += sign * self._barred[step]
+        self._bars[self._barred[step]] += sign
         self._uses[self._steps.tables[step]] += sign

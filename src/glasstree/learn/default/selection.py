@@ -26,6 +26,7 @@ class Selection:
         """The candidate in each place, or -1."""
         self.coefficients, self.inverse = np.zeros(room + 1), np.zeros((room + 1, room + 1))
         self._shares = np.zeros((room + 1, len(weights)))
+        self._spare = np.empty_like(self._shares)  # A new array for each change costs more than it.
         self._shares[0], self.inverse[0, 0] = weights / total, 1 / total
         self._tiny = 1e-9 * total
         self._weights, self._pulls, self._ridge, self._top = weights, pulls.copy(), ridge, 1
@@ -74,7 +75,7 @@ class Selection:
 
     def _change(self, way: Floats, left: Floats, pull: float, factor: float) -> None:
         top, scaled = self._top, way * factor
-        self._shares[:top] += scaled[:, None] * left
+        self._shares[:top] += np.multiply(scaled[:, None], left, self._spare[:top, : len(left)])
         self.inverse[:top, :top] += scaled[:, None] * way
         self.coefficients[:top] += scaled * pull
         self._pulls -= left * (pull * factor)

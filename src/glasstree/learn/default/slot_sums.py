@@ -45,15 +45,15 @@ class SlotSums:
         self.pulls: Floats = pulls - self.weights * means.repeat(sizes)
         """The weighted sum of the scores less their mean."""
 
-    def crossed(self, owner: int) -> Floats:
-        """The bins of one column × all slots: the weight in both."""
+    def within(self, owner: int, bins: Ints) -> Floats:
+        """The weight in each slot of the rows in these bins of one column."""
+        weights = self.weights[slice(*self.offsets[owner : owner + 2])]
+        usual, is_in = int(weights.argmax()), np.zeros(len(weights))
         if owner not in self._crossed:
-            weights = self.weights[slice(*self.offsets[owner : owner + 2])]
-            usual = int(weights.argmax())
-            crossed = self._scale * self._rows.sum(_Rows.crossed, owner, usual).T
-            crossed[usual] = self.weights - crossed.sum(axis=0)
-            self._crossed[owner] = crossed
-        return self._crossed[owner]
+            self._crossed[owner] = self._rows.sum(_Rows.crossed, owner, usual)
+        is_in[bins] = 1
+        others = self._crossed[owner] @ (is_in - is_in[usual])
+        return np.asarray(self._scale * others + is_in[usual] * self.weights)
 
 
 class _Rows:
@@ -81,8 +81,11 @@ class _Rows:
         return self._sums(np.empty(0, np.int16), self._amounts, np.arange(len(self._weights)), 4)
 
     def crossed(self, owner: int, usual: int) -> Floats:
-        """The `usual` bin is left empty, which saves most rows of most columns."""
-        labels, width = self._codes[owner].astype(np.int16), np.diff(self._offsets)[owner]
+        """Slots × the bins of one column, but for its `usual` bin, which follows by subtraction."""
+        labels, width = (
+            self._codes[owner].astype(np.int16),
+            self._offsets[owner + 1] - self._offsets[owner],
+        )
         return self._sums(labels, self._weights, np.flatnonzero(labels != usual), width)
 
     def _sums(self, labels: Ints, amounts: Floats, rows: Ints, width: int) -> Floats:

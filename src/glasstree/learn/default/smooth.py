@@ -164,7 +164,8 @@ class _Prior:
         """The likeliest coefficients, and each group's freedom. It updates the variances."""
         ridges = np.append(ROOT_RIDGE, noise / self.variances[self.groups])
         root = inverse_root(shape.hessian + np.diag(ridges))
-        coefficients, shares = root @ shape.pull @ root, 1 - ridges * np.square(root).sum(axis=0)
+        coefficients = root @ shape.pull @ root
+        shares = 1 - ridges * np.einsum("ij,ij->j", root, root)
         freedom = np.bincount(self.groups, shares[1:]).clip(1e-12)
         squares, curves = np.bincount(self.groups, coefficients[1:] ** 2), self.curves
         usual = self._factors * squares[curves].sum() / max(freedom[curves].sum(), 1e-12)
