@@ -1,7 +1,7 @@
 """Chooses the few steps whose sum comes nearest to the smooth model's scores.
 
 It adds the best step until no more are worth reading, exchanges each for any that does better
-beside the others, and drops those that no longer pay. The rows are read once for each column used.
+beside the others, and drops those that no longer pay. Each step added takes one histogram.
 """
 
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ from glasstree.kernels.arrays import Floats, Ints
 from glasstree.learn.default.rounding import multiples_beside, roundest
 from glasstree.learn.default.settings import Settings
 
-# Banding sums every pair of bins, so a column with twice as many keeps every second, and so on.
+# Each bin is a candidate for banding, so a column with twice as many keeps every second, and so on.
 _MOST_BINS = 64
 
 

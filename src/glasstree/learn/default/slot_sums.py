@@ -1,4 +1,4 @@
-"""The sums from which bands are chosen: weights in each slot and in each pair of slots.
+"""The sums from which bands are chosen: the weight in each slot, of all rows or of some.
 
 A row's weight is the loss's curvature. Among thousands of steps, some match the smooth scores of a
 few rows by chance. So the sums are blended with those of a table whose columns are independent,
@@ -7,7 +7,7 @@ apart from the columns of the kept splitters, which stay tied.
 
 import numpy as np
 
-from glasstree.kernels.arrays import Floats, Ints
+from glasstree.kernels.arrays import Bools, Floats, Ints
 from glasstree.kernels.histogram import add_rows
 from glasstree.learn.default import tuning
 from glasstree.learn.default.expected import row_counts
@@ -28,7 +28,6 @@ class SlotSums:
         """For each column, a number that it shares with those that it is tied to."""
         self.blend = 1 / (1 + smooth.n_cases / (tuning.INDEPENDENT_ROWS * len(bins.columns)))
         """The share of the independent table. Of the sums here, only `pulls` has it already."""
-        self._crossed: dict[int, Floats] = {}
 
         free = np.append(smooth.effects, np.zeros(2 * n_kept)) * ~is_tied.repeat(sizes)
         given = self.offsets, free, smooth.root, smooth.weight
@@ -46,14 +45,15 @@ class SlotSums:
         """The weighted sum of the scores less their mean."""
 
     def within(self, owner: int, bins: Ints) -> Floats:
-        """The weight in each slot of the rows in these bins of one column."""
+        """The weight in each slot of the rows in these bins of one column. Only the lighter side's
+        rows are read.
+        """
         weights = self.weights[slice(*self.offsets[owner : owner + 2])]
-        usual, is_in = int(weights.argmax()), np.zeros(len(weights))
-        if owner not in self._crossed:
-            self._crossed[owner] = self._rows.sum(_Rows.crossed, owner, usual)
-        is_in[bins] = 1
-        others = self._crossed[owner] @ (is_in - is_in[usual])
-        return np.asarray(self._scale * others + is_in[usual] * self.weights)
+        is_light = bool(2 * weights[bins].sum() < self.total)
+        is_read = np.full(len(weights), not is_light)
+        is_read[bins] = is_light
+        sums = self._scale * self._rows.sum(_Rows.within, owner, is_read)
+        return np.asarray(sums if is_light else self.weights - sums)
 
 
 class _Rows:
@@ -61,7 +61,9 @@ class _Rows:
         self, rows: SmoothRows, offsets: Ints, free: Floats, root: float, total: float
     ) -> None:
         """`free` has the effect in each slot of a column that is not tied."""
-        self._codes, self._offsets = np.vstack([rows.codes, rows.sides <= 0]), offsets
+        self._codes = np.vstack([rows.codes, rows.sides <= 0])
+        self._starts, self._n_slots = offsets[:-1].astype(np.uint32), offsets[-1]
+        self._labels = np.zeros(len(rows.scores), np.int16)
         self._by_row = np.ascontiguousarray(self._codes.T)
         rises, bound = rows.scores - root, 64 * total * len(offsets)
         tied = rises.copy()
@@ -78,18 +80,13 @@ class _Rows:
         """By slot: the rows, their weight, and the weighted sums of their rises over the root's
         score and of the tied columns' part in those.
         """
-        return self._sums(np.empty(0, np.int16), self._amounts, np.arange(len(self._weights)), 4)
+        return self._sums(self._amounts, np.arange(len(self._weights)))
 
-    def crossed(self, owner: int, usual: int) -> Floats:
-        """Slots × the bins of one column, but for its `usual` bin, which follows by subtraction."""
-        labels, width = (
-            self._codes[owner].astype(np.int16),
-            self._offsets[owner + 1] - self._offsets[owner],
-        )
-        return self._sums(labels, self._weights, np.flatnonzero(labels != usual), width)
+    def within(self, owner: int, is_read: Bools) -> Floats:
+        return self._sums(self._weights, is_read.take(self._codes[owner]).nonzero()[0])[:, 0]
 
-    def _sums(self, labels: Ints, amounts: Floats, rows: Ints, width: int) -> Floats:
-        sums, starts = np.zeros((1, self._offsets[-1], width)), self._offsets[:-1].astype(np.uint32)
+    def _sums(self, amounts: Floats, rows: Ints) -> Floats:
+        sums = np.zeros((1, self._n_slots, amounts.shape[1]))
         own = rows.astype(np.uint32), np.array([[0, len(rows)]])
-        add_rows(self._by_row, starts, 0, labels, amounts, *own, sums)
+        add_rows(self._by_row, self._starts, 0, self._labels, amounts, *own, sums)
         return np.asarray(sums[0])
