@@ -156,3 +156,12 @@ def test_a_band_that_shares_a_branch_with_the_blanks_has_rows_enough(sign):
         model = gt.ADTreeRegressor(min_samples_leaf=30).fit(X, y)
         assert gt.bands(model)["rows"].min() >= 30
         assert model.predict(X[is_blank]) == pytest.approx(y[is_blank].mean(), abs=0.2)
+
+
+@pytest.mark.filterwarnings("ignore:Kept")  # The great values are far from the others.
+def test_a_great_effect_stays_where_a_band_and_the_blanks_are_enough_only_together():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(1000, 2)), 0.5 * rng.normal(size=1000)
+    y[np.argsort(X[:, 0])[-15:]] += 10
+    y[:8], X[:8, 0] = y[:8] + 10, np.nan
+    assert gt.ADTreeRegressor(min_samples_leaf=20).fit(X, y).score(X, y) > 0.85

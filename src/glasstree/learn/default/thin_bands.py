@@ -2,6 +2,7 @@
 
 Each branch may have rows enough, and still two thresholds side by side give one row its own value.
 Or a branch has them only thanks to the blanks, and then its splitter becomes a test for a blank.
+If the blanks are too few for that, it stays: the band shares its value with enough rows.
 """
 
 from dataclasses import replace
@@ -28,6 +29,8 @@ def without_thin_bands(tree: Tree, shards: Shards[Shard], least_rows: float) -> 
             n_bands = len(table.banding.examples)
             filled = np.flatnonzero((rows[:n_bands] > 0) | (not table.banding.groups)).tolist()
             thin = [band for band in filled if rows[band] < least_rows - 1e-3]
+            if rows[table.banding.blank] < least_rows - 1e-3:  # Too few to stand alone.
+                thin = [own for own in thin if not _shared_with_blanks(before, table, own, filled)]
             if not thin or len(filled) == 1:
                 continue
             if nodes := _shared_with_blanks(before, table, thin[0], filled):

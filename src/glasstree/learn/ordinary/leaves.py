@@ -11,6 +11,8 @@ from glasstree.shards.seam import Shards
 
 # The numbers in the histograms that are kept, and in those made at once.
 _KEPT, _AT_ONCE = 3 << 19, 1 << 19
+# However small they are, as listing more places would take longer than a small fit.
+_MOST_KEPT = 4096
 
 
 class LeafSearch:
@@ -30,7 +32,7 @@ class LeafSearch:
         if self.from_rows and self.size > _KEPT:
             self.large = np.inf
         self.kept = np.empty((0, 0, 0))
-        self.free = list(range(_KEPT // self.size))[::-1]
+        self.free = list(range(min(_KEPT // self.size, _MOST_KEPT)))[::-1]
         self.places: dict[int, int] = {}
         """Where in `kept` some leaves' histograms are."""
 
