@@ -70,8 +70,6 @@ def test_totals_are_checked_against_all_rows_and_not_the_last_ones(saved):
         (",500,9000", (None, 500, 9000)),
         ("Stow on the Wold,,", ("Stow on the Wold", None, None)),
         ("York,,", ("York", None, None)),
-        ("Average,4,80.5", ("Average", 4, 80.5)),
-        ("Total,9,12.25", ("Total", 9, 12.25)),
     ],
 )
 def test_an_odd_last_row_stays(last, row, saved):
@@ -166,7 +164,8 @@ def test_a_tab_among_padded_numbers_and_totals_with_a_second_label(saved):
     path = saved('18.0   8\t"a b"\n15.5   4\t"c"\n')
     assert read_table(path, header=False).rows() == [(18, 8, "a b"), (15.5, 4, "c")]
     text = "firm,n,country\na,2,UK\nb,3,US\nc,1,US\nTotal,{},France\n"
-    assert read_table(saved(text.format(9))).height == 4
+    with pytest.warns(GlasstreeWarning, match="Kept line 5"):
+        assert read_table(saved(text.format(9))).height == 4
     with pytest.warns(GlasstreeWarning, match="totals"):
         assert read_table(saved(text.format(6))).height == 3
 
@@ -197,3 +196,15 @@ def test_a_byte_order_mark_is_no_part_of_the_first_cell(start, body, saved):
 
 def test_the_only_column_may_end_in_average(saved):
     assert read_table(saved("grade\nGood\nPoor\nGood\nAverage\n"))["grade"][-1] == "Average"
+
+
+def test_a_comma_in_every_row_is_not_the_separator_where_semicolons_trail(saved):
+    table = read_table(saved("name;x, eur\n" + "".join(f"a{i % 3};{i},5;\n" for i in range(20))))
+    assert table["x, eur"].to_list() == [i + 0.5 for i in range(20)]
+
+
+@pytest.mark.parametrize("row", [("Average", 4, 80.5), ("Total", 9, 12.25)])
+def test_a_labelled_last_row_that_sums_up_nothing_stays_with_a_warning(row, saved):
+    path = saved("town,n,amount\n" + BODY + ",".join(map(str, row)) + "\n")
+    with pytest.warns(GlasstreeWarning, match=f"Kept line 6, labelled '{row[0]}'"):
+        assert read_table(path).rows() == [*ROWS, row]

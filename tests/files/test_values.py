@@ -141,13 +141,8 @@ def test_a_guessed_encoding_is_a_warning_worded_for_python(saved):
 
 
 def test_serial_dates_are_noticed_and_can_be_read(column):
-    assert column(["18429", "", "29000"], "BirthDate") == [
-        dt.date(1950, 6, 15),
-        None,
-        dt.date(1979, 5, 25),
-    ]
     assert column(["20240403"], "order_date") == [20240403]
-    for name in "closed on", "sales to date":
+    for name in "BirthDate", "closed on", "sales to date", "salary_at_hire_date":
         with pytest.warns(GlasstreeWarning, match=f"dates='{name}'"):
             assert column(["18429", "29000"], name) == [18429, 29000]
     with pytest.warns(GlasstreeWarning, match="dates='x'"):

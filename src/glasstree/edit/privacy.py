@@ -40,7 +40,7 @@ def without_small_bands(shard: Shard, tree: Tree, before: Tree) -> Shard:
         return shard
     warn(
         f"The edit leaves out {count_text(n_left_out, 'row')} in bands of under {FEWEST_CASES}, "
-        "whose values would give away their amounts. Widen such a band, or fix its value."
+        "whose means would give away their amounts. Widen such a band to use them."
     )
     return replace(shard, weights=weights)
 

@@ -92,9 +92,10 @@ def _sniff(sample: str, separator: str | None) -> tuple[str, str]:
     offered = [separator] if separator else [mark for mark in ",;\t|" if mark in sample] or [","]
     # CleverCSV takes a fifth of a second to import and run, which a clear case can do without.
     if not re.search(f"(?:^|[{re.escape(''.join(offered))}]) *'", sample, re.MULTILINE):
-        clear = offered if len(offered) == 1 else [own for own in offered if _is_even(sample, own)]
-        if len(clear) == 1:
-            return clear[0], '"'
+        lines = [line for line in sample.splitlines() if line.strip()]
+        everywhere = [own for own in offered if all(own in line for line in lines)]
+        if len(offered) == 1 or (len(everywhere) == 1 and _is_even(sample, everywhere[0])):
+            return (everywhere or offered)[0], '"'
     from clevercsv import Detector
 
     dialect = Detector().detect(sample.replace("\0", ""), delimiters=offered)

@@ -16,7 +16,7 @@ from glasstree.files.infer.conventions import Resolver
 from glasstree.files.infer.evidence import DATE_ORDER, DECIMAL
 from glasstree.files.infer.kinds import likely_kind
 from glasstree.files.infer.numbers import number_readings, plain_numbers
-from glasstree.files.infer.serial_dates import are_named_dates, may_be_serial_dates, numbered_dates
+from glasstree.files.infer.serial_dates import may_be_serial_dates, numbered_dates
 from glasstree.files.notes import Doubt
 from glasstree.files.options import ReadOptions
 
@@ -86,19 +86,9 @@ class ColumnReader:
             values = values.fill_nan(None)
         if values.dtype != cells.dtype or not is_text:
             values = self._less_codes(values)
-        if known is None and not self._source.typed:
-            values = self._dates_if_named(values)
-        return self._in_told_zone(values).alias(self.name)
-
-    def _dates_if_named(self, values: pl.Series) -> pl.Series:
-        if are_named_dates(values):
-            days = numbered_dates(values.cast(pl.String))
-            number, day = values.drop_nulls()[0], days.drop_nulls()[0].date()
-            self.notes.append(f"Read the numbers in {self.name!r} as dates: {number} is {day}.")
-            return days
-        if may_be_serial_dates(values):
+        if known is None and not self._source.typed and may_be_serial_dates(values):
             self._doubt("may hold dates as a spreadsheet counts them", f"--dates {self.name!r}")
-        return values
+        return self._in_told_zone(values).alias(self.name)
 
     def _doubt(self, what: str, cure: str) -> None:
         self.notes.append(Doubt(f"Column {self.name!r} {what}. If so, pass {cure}."))

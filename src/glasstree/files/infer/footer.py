@@ -48,6 +48,8 @@ def find_footer(
             totals, end, last = [filled[last], *totals], last, last - 1
         if totals:
             break
+    if width > 1 and end > least:
+        _warn_if_labelled(rows[: filled[end - 1] + 1], place)
     for at in totals:
         warn(f"Skipped {place(at)}, which holds totals.")
     if notes := filled[end + len(totals) :]:
@@ -55,6 +57,12 @@ def find_footer(
         text = next(filter(None, rows[notes[0]]))[:40]
         warn(f"Skipped {place(notes[0])}{more} as a note under the table: {text!r}.")
     return filled[end - 1] + 1 if end < len(filled) else len(rows)
+
+
+def _warn_if_labelled(rows: Rows, place: Callable[[int], str]) -> None:
+    *above, last = rows
+    if (label := _label(last)) and not any(label in row for row in above):
+        warn(f"Kept {place(len(above))}, labelled {label!r}, as data. Delete it if it is not.")
 
 
 def _is_like_a_note(row: list[str], width: int) -> bool:

@@ -11,8 +11,7 @@ from glasstree.files.names import folded
 _DAY_ZERO = -25_569
 # The first days of 1990 and 2040, and of 1928 and 2100.
 _USUAL_DAYS, _POSSIBLE_DAYS = (32_874, 51_136), (10_228, 73_051)
-_DATE = re.compile(r"(?<!to )\b(date|datum|fecha|dob|birthdate|birthday)\b")
-_LIKE_A_DATE = re.compile(r"\b(date|dt|born|birth\w*|day|time\w*)\b|ed (at|on)$")
+_LIKE_A_DATE = re.compile(r"\b(date|datum|fecha|dob|dt|born|birth\w*|day|time\w*)\b|ed (at|on)$")
 
 
 def numbered_dates(cells: pl.Series) -> pl.Series:
@@ -21,11 +20,6 @@ def numbered_dates(cells: pl.Series) -> pl.Series:
     seconds = ((days + _DAY_ZERO) * 86_400).round().cast(pl.Int64)
     compact = by_format(cells.str.extract(r"^((?:19|20)[0-9]{6})$"), "%Y%m%d")
     return (seconds * 1_000_000).cast(pl.Datetime("us")).fill_null(compact)
-
-
-def are_named_dates(values: pl.Series) -> bool:
-    """Whether the numbers can be a spreadsheet's dates, and the column's name says they are."""
-    return _are_within(values, _POSSIBLE_DAYS) and bool(_DATE.search(_words(values.name)))
 
 
 def may_be_serial_dates(values: pl.Series) -> bool:
