@@ -13,7 +13,6 @@ from glasstree.fitters.base import ClassFitter, CodedFitter
 from glasstree.fitters.parameters import AUTOMATIC_SIZE, RULES, Rule, as_bins, as_rows
 from glasstree.folds.dealing import Folds
 from glasstree.kernels.arrays import Floats, Ints
-from glasstree.learn.default.expected import row_counts
 from glasstree.learn.default.learner import Learner
 from glasstree.learn.default.limits import ColumnLimits
 from glasstree.learn.default.settings import Settings
@@ -24,6 +23,7 @@ from glasstree.refit.algebra import one_blas_thread
 from glasstree.shards.seam import Shard
 from glasstree.shards.special import find_column
 from glasstree.shards.training import Training
+from glasstree.shards.weights import untilted_weights
 
 _USUAL_BINS = 48
 
@@ -166,7 +166,7 @@ def _design_effect(training: Training) -> float:
 
 
 def _weight_moments(shard: Shard, target: Target) -> Floats:
-    counts = row_counts(shard, target)
+    counts = untilted_weights(shard, target)
     return np.array([counts.sum(), counts @ counts])
 
 

@@ -9,9 +9,9 @@ from glasstree.kernels.arrays import Array, Floats
 from glasstree.model.edits import with_root
 from glasstree.model.history import set_base_rate
 from glasstree.model.links import Link, LogOdds, number_of, softmax
-from glasstree.model.statistics import rows_per_weight
 from glasstree.model.tree import Tree, leaf_values
 from glasstree.shards.seam import Shard, Shards
+from glasstree.shards.weights import untilted_weights
 
 
 def at_base_rate(tree: Tree, rate: Floats, scores: Floats, weights: Floats) -> Tree:
@@ -40,8 +40,8 @@ def at_set_base_rate(tree: Tree, shards: Shards[Shard]) -> Tree:
 
 def scored(shard: Shard, tree: Tree) -> tuple[Floats, Array, Floats]:
     """Each row's scores, target and weight, with no class weight."""
-    untilt = rows_per_weight(tree.target)[shard.y] if tree.target.class_weight else 1
-    return tree.scores(shard.table, shard.threads.count), shard.y, shard.weights * untilt
+    weights = untilted_weights(shard, tree.target)
+    return tree.scores(shard.table, shard.threads.count), shard.y, weights
 
 
 def recalibrated(tree: Tree, scores: Floats, y: Array, weights: Floats) -> Tree:

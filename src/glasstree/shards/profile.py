@@ -16,7 +16,7 @@ from glasstree.model.statistics import rows_per_weight
 from glasstree.model.tree import Tree
 from glasstree.shards.privacy import FEWEST_CASES, SMALL_TABLE
 from glasstree.shards.seam import Shard, Shards
-from glasstree.shards.weights import row_count
+from glasstree.shards.weights import row_count, untilted_weights
 
 #: The usual number of bins for a stability index.
 _DECILES = 10
@@ -129,5 +129,5 @@ def decile_edges(scores: Floats, weights: Floats) -> tuple[float, ...]:
 def _sample(shard: Shard, tree: Tree, step: int) -> Floats:
     rows = np.arange(-shard.first_row % step, len(shard.y), step)
     part = shard if step == 1 else shard.subset(rows)
-    untilt = rows_per_weight(tree.target)[part.y] if tree.target.class_weight else 1
-    return np.array([main_score(tree.target, tree.scores(part.table, 1)), part.weights * untilt])
+    weights = untilted_weights(part, tree.target)
+    return np.array([main_score(tree.target, tree.scores(part.table, 1)), weights])

@@ -10,8 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glasstree.data.outcomes import events_of
+from glasstree.data.schema import Target
 from glasstree.kernels.arrays import Floats, x_log_x
 from glasstree.kernels.threads import ROWS_IN_CACHE, spans
+from glasstree.model.statistics import rows_per_weight
 from glasstree.shards.seam import Shard, Shards
 
 
@@ -37,6 +39,13 @@ def weights_on_grid(weights: Floats, total: float) -> Floats:
 
 def row_count(shard: Shard) -> int:
     return len(shard.y)
+
+
+def untilted_weights(shard: Shard, target: Target) -> Floats:
+    """Without any class weights."""
+    return (
+        shard.weights * rows_per_weight(target)[shard.y] if target.class_weight else shard.weights
+    )
 
 
 def total_weight(shard: Shard) -> float:

@@ -4,12 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from glasstree.data.schema import Target
 from glasstree.kernels.arrays import Array, Floats, Ints
 from glasstree.losses.base import Fit, Loss
 from glasstree.losses.logistic import Logistic
 from glasstree.model.links import Link
-from glasstree.model.statistics import rows_per_weight
 from glasstree.shards.seam import Shard
 
 
@@ -21,14 +19,6 @@ def with_expectations(shard: Shard, scores: Floats, loss: Loss) -> Shard:
     else:
         means = sums if loss.link is Link.IDENTITY else np.exp(sums)
     return replace(shard, y=np.column_stack([shard.y, means]))
-
-
-def row_counts(shard: Shard, target: Target) -> Floats:
-    """The weights without any class weights, whether or not expectations stand by the labels."""
-    if not target.class_weight:
-        return shard.weights
-    labels = shard.y if shard.y.ndim == 1 else shard.y[:, 0].astype(np.intp)
-    return shard.weights * rows_per_weight(target)[labels]
 
 
 class Expected(Loss):

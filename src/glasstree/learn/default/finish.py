@@ -6,13 +6,13 @@ import numpy as np
 
 from glasstree.kernels.arrays import Floats
 from glasstree.learn.default import tuning
-from glasstree.learn.default.expected import row_counts
 from glasstree.learn.default.recut import jumps
 from glasstree.learn.default.settings import Settings
 from glasstree.model.splits import Branch, Test
 from glasstree.model.tree import Tree
 from glasstree.refit.tree import WorkingTree
 from glasstree.shards.seam import Shard, Shards
+from glasstree.shards.weights import untilted_weights
 
 
 def settled(working: WorkingTree) -> Tree:
@@ -54,7 +54,7 @@ def _blank_rows(shard: Shard, tree: Tree) -> Floats:
     counts = np.zeros(tree.n_splits)
     for column in tree.router.columns.tolist():
         if len(rows := np.flatnonzero(np.isnan(shard.table.column(column)))):
-            own, weights = tree.splits.column == column, row_counts(shard, tree.target)[rows]
+            own, weights = tree.splits.column == column, untilted_weights(shard, tree.target)[rows]
             reached = tree.router.reached(shard.table.subset(rows))
             counts[own] = weights @ reached[:, tree.splits.parent[own]]
     return counts

@@ -11,11 +11,10 @@ from glasstree.kernels import cells as kernels
 from glasstree.kernels.arrays import Array, Floats
 from glasstree.kernels.histogram import in_fours
 from glasstree.kernels.threads import spans
-from glasstree.learn.default.expected import row_counts
 from glasstree.learn.default.settings import Settings
 from glasstree.refit.cells import Cells, Derivatives
 from glasstree.shards.seam import Shard
-from glasstree.shards.weights import grid_offset, weights_on_grid
+from glasstree.shards.weights import grid_offset, untilted_weights, weights_on_grid
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class ScoredRows(NodeRows):
         amounts = Amounts(np.zeros((n_rows, width)), np.empty(0, np.int16), width)
         super().__init__(shard, encode(shard, bins), amounts, [np.arange(n_rows, dtype=np.uint32)])
         self.loss, self.observed, self.offset = loss, loss.observed(shard.y), grid_offset(8 * total)
-        self.counts = weights_on_grid(row_counts(shard, settings.target), 8 * total)
+        self.counts = weights_on_grid(untilted_weights(shard, settings.target), 8 * total)
         self.marks, self.counted = np.ones((n_rows, 1), np.uint64), [0]
         self.cells = Cells(shard, self.marks, self.counted, loss)
 

@@ -10,10 +10,9 @@ import numpy as np
 from glasstree.kernels.arrays import Bools, Floats, Ints
 from glasstree.kernels.histogram import add_rows
 from glasstree.learn.default import tuning
-from glasstree.learn.default.expected import row_counts
 from glasstree.learn.default.smooth import Smoothed
 from glasstree.learn.default.smooth_rows import SmoothRows
-from glasstree.shards.weights import on_grid, weights_on_grid
+from glasstree.shards.weights import on_grid, untilted_weights, weights_on_grid
 
 
 class SlotSums:
@@ -72,7 +71,7 @@ class _Rows:
         # Nearly certain rows have no curvature, yet a band that left them in doubt would cost much.
         weights = rows.shard.weights * rows.curvatures(root + tuning.TOWARD_ROOT * rises)
         self._weights = weights_on_grid(weights, bound)[:, None]
-        counts = weights_on_grid(row_counts(rows.shard, rows.target), bound)
+        counts = weights_on_grid(untilted_weights(rows.shard, rows.target), bound)
         pulls = on_grid(self._weights * np.column_stack([rises, tied]), bound)
         self._amounts = np.column_stack([counts, self._weights, pulls])
 

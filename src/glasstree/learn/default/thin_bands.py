@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 
 from glasstree.kernels.arrays import Floats
-from glasstree.learn.default.expected import row_counts
 from glasstree.model.banding import Banding
 from glasstree.model.bands import BandTable
 from glasstree.model.counting import Outcomes, sum_by_band
@@ -18,6 +17,7 @@ from glasstree.model.edits import without
 from glasstree.model.splits import Branch, Split, Splits, Test
 from glasstree.model.tree import Tree
 from glasstree.shards.seam import Shard, Shards
+from glasstree.shards.weights import untilted_weights
 
 
 def without_thin_bands(tree: Tree, shards: Shards[Shard], least_rows: float) -> Tree:
@@ -89,6 +89,6 @@ def _to_merge(tree: Tree, table: BandTable, thin: int, bands: list[int]) -> list
 
 
 def _band_rows(shard: Shard, bandings: list[Banding], tree: Tree) -> Floats:
-    weights = row_counts(shard, tree.target)
+    weights = untilted_weights(shard, tree.target)
     outcomes = Outcomes(np.zeros(len(weights), np.int64), weights, 1)
     return sum_by_band(bandings, shard.table, outcomes, shard.threads)[:, 0]
